@@ -2,6 +2,8 @@
 
 mod host;
 mod message;
+mod settings;
 
 pub use host::{Capability, Host, LlmMessage, LlmReply, LlmRequest, Service};
 pub use message::*;
+pub use settings::{SettingsError, settings, user_config_path};
