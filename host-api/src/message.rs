@@ -14,19 +14,36 @@ use crate::Capability;
 /// A hook's request. The default of its reply is the neutral one, given when the rail is off or cannot work.
 pub trait Hook: Serialize + DeserializeOwned + Into<Request> {
     type Reply: Serialize + DeserializeOwned + Default;
+    /// The request's `hook` field.
+    const NAME: &'static str;
+    /// The task that the request is part of.
+    fn task(&self) -> Option<&str> {
+        None
+    }
 }
 
 macro_rules! hooks {
-    ($($hook:ident -> $reply:ty,)*) => {
+    ($($name:literal: $hook:ident $(($task:ident))? -> $reply:ty,)*) => {
         /// Any request, told apart by its `hook` field.
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-        #[serde(tag = "hook", rename_all = "snake_case")]
+        #[serde(tag = "hook")]
         pub enum Request {
-            $($hook($hook),)*
+            $(#[serde(rename = $name)] $hook($hook),)*
+        }
+        /// The neutral reply to the hook of this name, as JSON.
+        pub(crate) fn neutral_reply(hook: &str) -> Option<String> {
+            match hook {
+                $($name => serde_json::to_string(&<$reply>::default()).ok(),)*
+                _ => None,
+            }
         }
         $(
             impl Hook for $hook {
                 type Reply = $reply;
+                const NAME: &'static str = $name;
+                $(fn task(&self) -> Option<&str> {
+                    Some(&self.$task)
+                })?
             }
             impl From<$hook> for Request {
                 fn from(hook: $hook) -> Self {
@@ -38,16 +55,16 @@ macro_rules! hooks {
 }
 
 hooks! {
-    Hello -> Status,
-    PreTask -> Recall,
-    UserTurn -> Recall,
-    PreTool -> Advice,
-    PostTool -> Note,
-    PreAnswer -> Advice,
-    PostTask -> Done,
-    Feedback -> Done,
-    Consult -> Recall,
-    Flush -> Done,
+    "hello": Hello -> Status,
+    "pre_task": PreTask(task) -> Recall,
+    "user_turn": UserTurn(task) -> Recall,
+    "pre_tool": PreTool(task) -> Advice,
+    "post_tool": PostTool(task) -> Note,
+    "pre_answer": PreAnswer(task) -> Advice,
+    "post_task": PostTask(task) -> Done,
+    "feedback": Feedback(task) -> Done,
+    "consult": Consult -> Recall,
+    "flush": Flush -> Done,
 }
 
 /// Says what the host can do, and asks whether the rail is at work.
