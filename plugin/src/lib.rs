@@ -1,1 +1,2 @@
 pub mod ontology;
+pub mod services;
