@@ -1,1 +1,100 @@
-fn main() {}
+//! A tool-using agent that knows the rail only through the loaded library, and shows what it gains from it.
+//!
+//! `agent` is the host proper. `environment` and `tools` are its world, `model` or `explorer` drives it, and `story`
+//! plays tasks on the `stage`, with the rail off and on, for `display` to print.
+
+mod agent;
+mod display;
+mod environment;
+mod explorer;
+mod model;
+mod stage;
+mod story;
+mod task;
+mod tools;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use serde_json::Value;
+use ttse_host_api::{Host, library_file_name};
+
+use crate::agent::Mind;
+use crate::display::Display;
+use crate::explorer::Explorer;
+use crate::model::{Actions, Model};
+use crate::stage::{Settings, Stage};
+
+/// Runs the same tasks with the ttse rail off and on, in a temporary folder with a temporary bank.
+#[derive(Parser)]
+#[command(name = "host-demo", version)]
+struct Options {
+    /// The rail's configuration; its `bank` is ignored, and its `llm` drives the agent [default: the rail is on]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The rail's library [default: the one beside this program]
+    #[arg(long, value_name = "FILE")]
+    plugin: Option<PathBuf>,
+    /// Print only the totals, as JSON
+    #[arg(long)]
+    json: bool,
+    /// An OpenAI-compatible endpoint whose model drives the agent [default: a scripted explorer does]
+    #[arg(long, value_name = "URL", requires = "model")]
+    base_url: Option<String>,
+    /// The model's name at that endpoint
+    #[arg(long, value_name = "NAME", requires = "base_url")]
+    model: Option<String>,
+    /// The key for that endpoint
+    #[arg(long, value_name = "KEY", env = "TTSE_DEMO_API_KEY", hide_env_values = true)]
+    api_key: Option<String>,
+    /// How the model calls tools
+    #[arg(long, value_enum, default_value = "native")]
+    actions: Actions,
+}
+
+impl Options {
+    /// The model of the command line, or else of the configuration. A key goes only to the endpoint that it came with.
+    fn model(&self, llm: &Value) -> Option<Model> {
+        let configured = |key| llm[key].as_str().map(String::from);
+        let (base_url, name, api_key) = match self.base_url.clone().zip(self.model.clone()) {
+            Some((base_url, name)) => (base_url, name, self.api_key.clone()),
+            None => (configured("base_url")?, configured("model")?, configured("api_key")),
+        };
+        Some(Model { base_url, name, api_key, actions: self.actions })
+    }
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let log =
+        tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_ansi(console::colors_enabled_stderr());
+    log.with_max_level(tracing_subscriber::filter::LevelFilter::WARN).init();
+
+    let settings = Settings::read(options.config.as_deref())?;
+    let mut host = Host::default();
+    let mind: Box<dyn Mind> = match options.model(&settings.block["llm"]) {
+        Some(model) => {
+            let lent = model.clone();
+            host.llm = Some(Arc::new(move |request| lent.complete(&request).map_err(|error| format!("{error:#}"))));
+            Box::new(model)
+        }
+        None => Box::new(Explorer),
+    };
+    let plugin = match options.plugin {
+        Some(plugin) => plugin,
+        None => std::env::current_exe()
+            .context("cannot find the library; pass --plugin")?
+            .with_file_name(library_file_name()),
+    };
+
+    let mut stage = Stage::new(mind, &plugin, settings, host)?;
+    let mut display = if options.json { Display::new(io::sink()) } else { Display::new(io::stdout()) };
+    story::tell(&mut stage, &mut display)?;
+    if options.json {
+        println!("{}", serde_json::to_string(&stage.tallies)?);
+    }
+    Ok(())
+}
