@@ -1,4 +1,6 @@
 //! The integration tests: one binary, a module per topic.
 
+mod demo;
 mod embedder;
 mod llm;
+mod loading;

@@ -103,7 +103,7 @@ pub struct Agent<'a> {
 
 impl Agent<'_> {
     /// Runs one task. `meanwhile` is called once it is under way.
-    pub fn run(&self, id: &str, task: &Task, meanwhile: impl FnOnce() -> Result<()>) -> Result<Run> {
+    pub fn run(&self, id: &str, task: &Task, meanwhile: impl FnOnce()) -> Result<Run> {
         let recall = self.rail.call(&PreTask {
             task: id.into(),
             query: task.request.into(),
@@ -111,7 +111,7 @@ impl Agent<'_> {
             tools: TOOLS.iter().map(|tool| tool.name.into()).collect(),
             ..Default::default()
         });
-        meanwhile()?;
+        meanwhile();
 
         let mut context = Context { experience: recall.prompt, request: task.request.into(), turns: Vec::new() };
         let mut bench = Workbench::new(self.environment);

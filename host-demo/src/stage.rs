@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -62,15 +62,15 @@ impl Stage {
     }
 
     pub fn play(&mut self, task: &Task) -> Result<Both<Run>> {
-        self.play_while(task, |_| Ok(()))
+        self.play_while(task, |_| ())
     }
 
     /// Plays a task, and calls `meanwhile` when its run with the rail on is under way.
-    pub fn play_while(&mut self, task: &Task, meanwhile: impl FnOnce(&Self) -> Result<()>) -> Result<Both<Run>> {
+    pub fn play_while(&mut self, task: &Task, meanwhile: impl FnOnce(&Self)) -> Result<Both<Run>> {
         self.requests.push(task.request);
         let id = format!("task-{}", self.requests.len());
         let agent = |rail, environment| Agent { mind: &*self.mind, rail, environment };
-        let off = agent(&self.rails.off, &self.shops.off).run(&id, task, || Ok(()))?;
+        let off = agent(&self.rails.off, &self.shops.off).run(&id, task, || ())?;
         let on = agent(&self.rails.on, &self.shops.on).run(&id, task, || meanwhile(self))?;
         // Real tasks are further apart than learning takes; these are not.
         self.rails.on.call(&Flush {});
@@ -85,10 +85,12 @@ impl Stage {
     }
 
     /// Overwrites the library with a file that counts as another build, and has the rail load it.
-    pub fn replace_library(&self) -> Result<bool> {
+    pub fn replace_library(&self) -> Result<()> {
+        ensure!(self.rails.on.status().active, "the rail is not at work");
         // Loaders ignore bytes after the end of a library.
         fs::OpenOptions::new().append(true).open(&self.library)?.write_all(b"another build")?;
-        Ok(self.rails.on.reload()?)
+        self.rails.on.reload()?;
+        Ok(())
     }
 }
 

@@ -64,15 +64,14 @@ fn renamed_column(stage: &mut Stage, display: &mut Display) -> Result<()> {
 
 fn hot_reload(stage: &mut Stage, display: &mut Display) -> Result<()> {
     display.chapter("A hot reload", "The library is replaced in the middle of a task, and the host keeps running.");
-    let mut reloaded = false;
+    let mut reload = Ok(());
     let runs = stage.play_while(&Task::question("How many tickets have the priority urgent?", 4), |stage| {
-        reloaded = stage.rails.on.status().active && stage.replace_library()?;
-        Ok(())
+        reload = stage.replace_library();
     })?;
     display.line(&runs);
-    display.aside(match reloaded {
-        true => "reloaded: that task finished on the old build, and the next ones start on the new",
-        false => "nothing to reload: the rail is not at work",
+    display.aside(&match reload {
+        Ok(()) => "reloaded: that task finished on the old build, and the next ones start on the new".to_owned(),
+        Err(why) => format!("not reloaded: {why}"),
     });
     let tasks = [
         Task::question("How many tickets have the priority normal?", 14),

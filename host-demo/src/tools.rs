@@ -86,7 +86,8 @@ fn table_text(database: &Connection, query: &str, separator: &str) -> rusqlite::
         let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_READONLY);
         return Err(rusqlite::Error::SqliteFailure(code, Some("attempt to write a readonly database".into())));
     }
-    let (width, mut lines) = (statement.column_count(), vec![statement.column_names().collect::<Vec<_>>().join(separator)]);
+    let (width, mut lines) =
+        (statement.column_count(), vec![statement.column_names().collect::<Vec<_>>().join(separator)]);
     let mut rows = statement.query([])?;
     while let Some(row) = rows.next()? {
         if lines.len() > MAX_ROWS {

@@ -52,7 +52,7 @@ impl Generation {
         self.instance.hook(request).map_err(|cause| {
             let failure = format!("the library failed in `{hook}`: {cause}");
             if !self.has_failed.swap(true, Ordering::Relaxed) {
-                log(Level::WARN, &format!("{failure}. Hooks that fail have no effect; please report this"));
+                log(Level::WARN, &format!("{failure}. Please report this; later failures are not logged"));
             }
             failure
         })

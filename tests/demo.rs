@@ -1,0 +1,114 @@
+//! `host-demo`, run as its users run it: with the scripted explorer, and with a stand-in for a model.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use ttse_tests::stand_in::{Asked, Reply, StandIn};
+
+use crate::loading::built;
+
+/// Runs the demo in an empty home folder, which it must leave as it found it.
+fn demo(args: &[&str], config: Option<&str>) -> Output {
+    let (home, configs) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let mut command = Command::new(built(&format!("host-demo{}", std::env::consts::EXE_SUFFIX)));
+    command.args(args).env_clear().current_dir(&home).env("HOME", home.path()).env("TMPDIR", home.path());
+    command.env("TTSE_BANK", home.path().join("the-users-bank"));
+    if let Some(config) = config {
+        fs::write(configs.path().join("agent.yaml"), config).unwrap();
+        command.arg("--config").arg(configs.path().join("agent.yaml"));
+    }
+    let output = command.output().unwrap();
+    assert_eq!(fs::read_dir(&home).unwrap().count(), 0, "the demo left files behind");
+    output
+}
+
+fn totals(output: &Output) -> Value {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+const RAIL_OFF: Option<&str> = Some("ttse: {enabled: false}");
+
+/// The tool results in a request, in either form.
+fn results(asked: &Asked) -> Vec<String> {
+    let messages = asked.body["messages"].as_array().unwrap().iter().skip(2);
+    messages.filter(|message| message["role"] != "assistant").map(|m| m["content"].as_str().unwrap().into()).collect()
+}
+
+/// A stand-in that makes these calls at once, and then answers with the last result.
+fn calling(calls: Vec<(&'static str, Value)>) -> StandIn {
+    StandIn::new(move |asked| match results(asked).pop() {
+        Some(result) => Reply::says(result),
+        None => {
+            let calls = calls.iter().enumerate().map(|(number, (name, args))| {
+                json!({ "id": format!("c{number}"), "function": { "name": name, "arguments": args.to_string() } })
+            });
+            let message = json!({ "content": null, "tool_calls": calls.collect::<Value>() });
+            Reply::Status(200, json!({ "choices": [{ "message": message }] }).to_string())
+        }
+    })
+}
+
+const PENDING: &str = "SELECT count(*) FROM sales_orders WHERE order_status = 'pending'";
+
+#[test]
+fn without_its_library_the_demo_warns_once_and_both_runs_are_the_same() {
+    let output = demo(&["--json", "--plugin", "no-such-library"], None);
+    let (totals, log) = (totals(&output), String::from_utf8_lossy(&output.stderr));
+    assert_eq!(totals["on"], totals["off"]);
+    assert_eq!(totals["on"]["solved"], totals["on"]["tasks"]);
+    assert!(log.lines().count() == 1 && log.contains("no-such-library"), "{log}");
+}
+
+#[test]
+fn a_model_drives_the_agent_through_native_tool_calls() {
+    let model = calling(vec![("sql", json!({ "query": PENDING }))]);
+    let output = demo(&["--json", "--base-url", &model.url(), "--model", "stand-in", "--api-key", "k"], RAIL_OFF);
+
+    let totals = totals(&output);
+    assert_eq!((&totals["on"]["solved"], &totals["on"]["calls"]), (&json!(1), &totals["on"]["tasks"]));
+    let second = &model.asked()[1];
+    assert_eq!((second.path.as_str(), second.authorization.as_deref()), ("/v1/chat/completions", Some("Bearer k")));
+    assert_eq!(second.body["tools"][0]["function"]["name"], "sql");
+    assert_eq!(second.body["messages"][3], json!({ "role": "tool", "tool_call_id": "c0", "content": "count(*)\n22" }));
+}
+
+#[test]
+fn a_configured_model_without_tool_calls_drives_it_through_json_actions() {
+    let model = StandIn::new(|asked| match results(asked).pop() {
+        Some(result) => Reply::says(json!({ "answer": result })),
+        None => {
+            let action = json!({ "tool": "sql", "args": { "query": PENDING } });
+            Reply::says(format!("<think>{{\"answer\": 1}}</think>Let me {{look}}.\n```json\n{action}\n```"))
+        }
+    });
+    let config = format!("ttse: {{enabled: false, llm: {{base_url: '{}', model: stand-in}}}}", model.url());
+
+    assert_eq!(totals(&demo(&["--json", "--actions", "json"], Some(&config)))["off"]["solved"], 1);
+    assert!(model.asked().iter().all(|asked| asked.body["tools"].is_null() && asked.prompt().contains("sql(query)")));
+}
+
+#[test]
+fn the_tools_refuse_bad_calls_in_their_own_words_and_stay_in_the_shop() {
+    let cases = [
+        ("sql", json!({ "query": "SELECT total FROM sales_orders" }), "no such column: total"),
+        ("sql", json!({ "query": "DROP TABLE sales_orders" }), "attempt to write a readonly database"),
+        ("sql", json!({ "query": "VACUUM INTO 'copy.db'" }), "attempt to write a readonly database"),
+        ("sql", json!({}), "missing string argument: query"),
+        ("list_dir", json!({ "path": ".." }), "..: outside the shop's folder"),
+        ("shell", json!({}), "unknown tool: shell"),
+    ];
+    let model = calling(cases.iter().map(|(tool, args, _)| (*tool, args.clone())).collect());
+    totals(&demo(&["--json", "--base-url", &model.url(), "--model", "stand-in"], RAIL_OFF));
+    assert_eq!(results(&model.asked()[1]), cases.map(|(_, _, error)| format!("Error: {error}")));
+}
+
+#[test]
+fn a_model_that_rejects_tool_calls_ends_the_demo_with_advice() {
+    let model = StandIn::replying([Reply::Status(400, "this model does not support tools".into())]);
+    let output = demo(&["--base-url", &model.url(), "--model", "stand-in"], RAIL_OFF);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("--actions json"));
+}
