@@ -25,6 +25,8 @@ class StandIn(ThreadingHTTPServer):
         self.scripts: dict[str, list[Turn]] = {}
         self.read: dict[str | None, list[list[dict]]] = defaultdict(list)
         """The messages of each request, by its question. Requests that no script knows are under None."""
+        self.call_id: str | None = None
+        """One id for every call, as some models give."""
         self.in_step: threading.Barrier | None = None
         """Holds each scripted turn until as many have arrived, so that tasks are sure to overlap."""
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -54,7 +56,7 @@ class StandIn(ThreadingHTTPServer):
         turn = self.scripts[question].pop(0) if self.scripts[question] else "Done."
         if isinstance(turn, str):
             return {"role": "assistant", "content": turn}
-        tool_call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": turn}
+        tool_call = {"index": 0, "id": self.call_id or f"call_{uuid.uuid4().hex}", "type": "function", "function": turn}
         return {"role": "assistant", "content": None, "tool_calls": [tool_call]}
 
 

@@ -1,11 +1,13 @@
 """What is particular to the OpenAI Agents SDK."""
 
 import asyncio
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import agents
 import pytest
 from agents import Agent, RunConfig, function_tool
+from agents.mcp import MCPServerStdio
 from agents.testing import ScriptedModel
 from openai.types.responses import ResponseFunctionShellToolCall
 
@@ -33,10 +35,31 @@ async def test_the_agent_that_takes_over_is_guarded_too(guarded_rail, model, sho
 async def test_an_agent_used_as_a_tool_is_guarded_too(guarded_rail, model, shop):
     desk = clerk(model, clerk(model, function_tool(shop.refund)).as_tool("helper", "Helps."), name="desk")
     question = model.script("Get help", call("helper", input=model.script("Pay it back", call("refund", order=1))))
+    model.call_id = "call_0"
     await TtseRunner(guarded_rail, "shop").run(desk, question)
 
     assert shop.refunded == []
     assert guarded_rail.sent("pre_tool", "kind") == ["subagent", "tool"]
+
+
+MCP_SERVER = """
+from mcp.server.fastmcp import FastMCP
+server = FastMCP(log_level="CRITICAL")
+server.add_tool(lambda order: {}[order], "look_up")
+server.add_tool(lambda order: "refunded", "refund")
+server.run()
+"""
+
+
+async def test_mcp_tools_are_guarded_and_their_errors_are_failures(guarded_rail, model):
+    question = model.script("Pay it back", call("look_up", order="1"), call("refund", order="1"))
+    async with MCPServerStdio(
+        {"command": sys.executable, "args": ["-c", MCP_SERVER]}, client_session_timeout_seconds=60
+    ) as server:
+        await TtseRunner(guarded_rail, "shop").run(clerk(model, mcp_servers=[server]), question)
+
+    assert guarded_rail.sent("post_tool", "error") == [True]
+    assert "look-up first" in model.results(question)[1]
 
 
 async def test_the_agent_is_as_it_was_outside_our_runs(guarded_rail, model, shop):
@@ -90,6 +113,18 @@ async def test_a_run_that_waits_for_approval_goes_on_as_the_same_task(saved, gua
     assert shop.refunded == [1]
     assert guarded_rail.sent("post_tool", "tool") == ["look_up", "refund"]
     assert guarded_rail.sent("post_task", "task") == guarded_rail.sent("pre_task", "task")
+
+
+async def test_a_streamed_run_outlasts_an_approval_too(rail, model, shop):
+    agent, runner = clerk(model, function_tool(shop.refund, needs_approval=True)), TtseRunner(rail, "shop")
+    paused = runner.run_streamed(agent, model.script("Pay it back", call("refund", order=1)))
+    async for _ in paused.stream_events():
+        pass
+    state = paused.to_state()
+    state.approve(paused.interruptions[0])
+    await runner.run(agent, state)
+
+    assert rail.sent("post_tool", "task") == rail.sent("post_task", "task") == rail.sent("pre_task", "task")
 
 
 async def test_a_denied_call_of_a_built_in_tool_stops_the_run(guarded_rail):

@@ -174,10 +174,12 @@ def test_a_lent_model_that_raises_does_not_stop_mining(config):
 
 @pytest.mark.anyio
 async def test_an_async_model_runs_on_the_hosts_loop_which_may_not_be_blocked(config):
-    loops = set()
+    loops, threads = set(), []
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))  # Waiting hooks must leave it free.
 
     async def model(request):
         loops.add(asyncio.get_running_loop())
+        await asyncio.to_thread(threads.append, threading.current_thread())
         return ttse.LlmReply("{}", ttse.Usage(10, 2))
 
     with ttse.Rail(config, llm=model) as rail:
@@ -186,7 +188,7 @@ async def test_an_async_model_runs_on_the_hosts_loop_which_may_not_be_blocked(co
             rail.flush()
         await rail.aflush()
 
-    assert loops == {asyncio.get_running_loop()}
+    assert loops == {asyncio.get_running_loop()} and set(threads) == {threading.current_thread()}
 
 
 def test_python_exits_cleanly_while_the_rail_waits_for_a_lent_model(config):

@@ -3,6 +3,7 @@
 ctypes releases the GIL for the length of every call.
 """
 
+import asyncio
 import ctypes
 import json
 import math
@@ -10,7 +11,9 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping
+from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -76,6 +79,20 @@ class Handle:
             raise ValueError("this rail is closed")
         parsed: Json = json.loads(reply.decode())
         return parsed
+
+    async def acall(self, request: bytes) -> Json:
+        """Waits on a thread of its own: hooks that wait for a lent model would use up the pool that the model needs."""
+        reply: Future[Json] = Future()
+        reply.set_running_or_notify_cancel()
+
+        def wait() -> None:
+            try:
+                reply.set_result(self.call(request))
+            except ValueError as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=wait, name="ttse-hook", daemon=True).start()
+        return await asyncio.wrap_future(reply)
 
     def next_job(self) -> Json | None:
         """Waits until the rail wants a lent service. None once it is closed."""

@@ -141,7 +141,7 @@ class _Run(agents.RunHooks[Any]):
         self.objection = ""
         self._starting = asyncio.Lock()
         self._spent = Usage()
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[Hashable, Call] = {}
         self._additions: dict[str, str] = {}
 
     def configure(self, options: Json, config: RunConfig) -> None:
@@ -178,18 +178,17 @@ class _Run(agents.RunHooks[Any]):
 
     async def ask(self, context: ToolContext[Any], agent: Agent[Any], kind: CallKind) -> Call:
         """Asks the rail once, though the SDK may run a guardrail both before and after an approval."""
-        id = context.tool_call_id
-        if (call := self._calls.get(id)) is None:
+        if (call := self._calls.get(_call_key(context))) is None:
             task = await self._started(agent, context.context)
-            call = Call.ask(task, context.tool_name, context.tool_arguments, id, kind)
+            call = Call.ask(task, context.tool_name, context.tool_arguments, context.tool_call_id, kind)
             if not call.advice.denied:
-                self._calls[id] = call
+                self._calls[_call_key(context)] = call
         return call
 
-    def report(self, id: str, result: object, *, error: bool = False) -> None:
+    def report(self, context: ToolContext[Any], result: object, *, error: bool = False) -> None:
         """The first report of a call counts: its exception comes before the text that stands for it."""
-        if call := self._calls.pop(id, None):
-            self._additions[id] = call.report(result, self._options, error=error)
+        if call := self._calls.pop(_call_key(context), None):
+            self._additions[context.tool_call_id] = call.report(result, self._options, error=error)
 
     async def _inform(self, data: CallModelData[Any]) -> ModelInputData:
         theirs = self._config.call_model_input_filter
@@ -206,8 +205,8 @@ class _Run(agents.RunHooks[Any]):
     async def _format_error(self, failure: agents.ToolErrorFormatterArgs[Any]) -> str | None:
         theirs = self._config.tool_error_formatter
         text: str | None = await _awaited(theirs(failure)) if theirs else None
-        if failure.error is not None:
-            self.report(failure.call_id, text or failure.error, error=True)
+        if failure.error is not None and isinstance(failure.run_context, ToolContext):
+            self.report(failure.run_context, text or failure.error, error=True)
         return text
 
     async def on_agent_start(self, context: Any, agent: Any) -> None:
@@ -280,7 +279,7 @@ def _guarded(original: FunctionTool, run: _Run) -> FunctionTool:
     def reporting(describe: Callable[..., Any]) -> Callable[..., Any]:
         async def described(context: Any, error: Exception) -> Any:
             text = await _awaited(describe(context, error))
-            run.report(context.tool_call_id, text or error, error=True)
+            run.report(context, text or error, error=True)
             return text
 
         return described
@@ -303,7 +302,7 @@ def _report_result(run: _Run, tool: FunctionTool, context: ToolContext[Any], res
     timed_out = tool.timeout_seconds is not None and text == default_tool_timeout_error_message(
         tool_name=tool.name, timeout_seconds=tool.timeout_seconds
     )
-    run.report(context.tool_call_id, text, error=timed_out or text == default_tool_error_function(context, Exception()))
+    run.report(context, text, error=timed_out or text == default_tool_error_function(context, Exception()))
 
 
 def _stop_if_denied(call: Call) -> None:
@@ -318,6 +317,11 @@ def _kind(tool: FunctionTool) -> CallKind:
 def _query(input: Input) -> str:
     items: Any = [] if isinstance(input, RunState) else ItemHelpers.input_to_new_input_list(input)
     return next((text_of(item.get("content")) for item in reversed(items) if item.get("role") == "user"), "")
+
+
+def _call_key(context: ToolContext[Any]) -> Hashable:
+    """More than the id, which some models give to every call."""
+    return context.tool_call_id, context.tool_name, context.tool_arguments
 
 
 def _pause_key(conversation: str | None, waiting: list[agents.ToolApprovalItem]) -> Hashable:

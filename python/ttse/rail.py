@@ -126,7 +126,7 @@ class Rail:
     async def acall(self, request: Mapping[str, Any]) -> Json:
         handle, lender = self._parts or self._open()
         lender.loop = asyncio.get_running_loop()
-        return _logged(request, await asyncio.to_thread(handle.call, encode(request)))
+        return _logged(request, await handle.acall(encode(request)))
 
     def close(self) -> None:
         """Ends the rail's threads, without waiting for a lent model. This also happens when Python exits."""
