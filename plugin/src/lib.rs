@@ -1,2 +1,20 @@
+//! The ttse rail: it learns from an agent's finished tasks, tells the next task what it needs to know, and tests that
+//! against every tool result.
+//!
+//! Hosts load this crate's dynamic library through `ttse-host-api`. The `ttse` command links it directly.
+//! `docs/architecture.md` walks through the modules.
+
+pub mod asset;
+pub mod bank;
+pub mod clock;
+pub mod config;
+pub mod curate;
+pub mod episode;
+pub mod induce;
 pub mod ontology;
+mod rail;
+pub mod recall;
 pub mod services;
+pub mod verify;
+
+pub use rail::Rail;

@@ -1,1 +1,6 @@
+//! What the tests and the benchmark share.
+
 pub mod stand_in;
+mod world;
+
+pub use world::{Task, WORKSPACE, World, built};

@@ -1,0 +1,59 @@
+//! The commands, a file for each or for a few that belong together.
+
+mod curate;
+mod list;
+mod recall;
+mod show;
+mod stdio;
+
+use anyhow::Result;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Serve the hooks: one JSON line in, one out
+    Stdio,
+    /// Print the prompt that a task would get
+    Recall(recall::Recall),
+    /// List assets
+    List(list::List),
+    /// Show an asset with its versions and evidence
+    Show(show::Show),
+    /// Write a FACT or a TIP yourself
+    Add(curate::Add),
+    /// Change an asset's text
+    Edit(curate::Edit),
+    /// Stop showing an asset
+    Disable(curate::Target),
+    /// Show an asset again
+    Enable(curate::Target),
+    /// Restore an earlier version of an asset
+    Rollback(curate::Rollback),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Stdio => stdio::run(context),
+            Self::Recall(command) => command.run(context),
+            Self::List(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Add(command) => command.run(context),
+            Self::Edit(command) => command.run(context),
+            Self::Disable(target) => target.disable(context),
+            Self::Enable(target) => target.enable(context),
+            Self::Rollback(command) => command.run(context),
+        }
+    }
+}
+
+/// Parses one of the engine's closed vocabularies, and lists it in the help.
+pub fn one_of<T>() -> impl clap::builder::TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    clap::builder::TypedValueParser::try_map(clap::builder::PossibleValuesParser::new(T::VARIANTS), |word: String| {
+        word.parse::<T>()
+    })
+}

@@ -1,0 +1,85 @@
+//! The options that every command takes, and what follows from them: the configuration, the bank, the scope, the output.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use ttse_host_api::Scope;
+use ttse_plugin::bank::Bank;
+use ttse_plugin::config::{Config, ConfigError};
+use ttse_plugin::curate::Curator;
+use ttse_plugin::episode::secret::Masker;
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Context {
+    /// The configuration file [default: ttse/ttse.yaml in your configuration folder]
+    #[arg(long, global = true, env = "TTSE_CONFIG", value_name = "FILE")]
+    pub config: Option<std::ffi::OsString>,
+    /// The bank, in place of the configured one
+    #[arg(long, global = true, env = "TTSE_BANK", value_name = "DIR|URL", hide_env_values = true)]
+    pub bank: Option<String>,
+    /// The workspace [default: the enclosing repository or folder for learn, add and recall; otherwise all]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub workspace: Option<String>,
+    /// The user, who owns what they said
+    #[arg(long, global = true, value_name = "NAME")]
+    pub user: Option<String>,
+    /// The account, which owns what tools showed [default: the user]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub account: Option<String>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Context {
+    pub fn config_path(&self) -> Option<PathBuf> {
+        self.config.as_ref().filter(|path| !path.is_empty()).map(PathBuf::from)
+    }
+
+    pub fn config(&self) -> Result<Config, ConfigError> {
+        let mut config = Config::load(self.config_path().as_deref())?;
+        config.bank = self.bank.clone().filter(|bank| !bank.is_empty()).or(config.bank);
+        Ok(config)
+    }
+
+    pub fn open_bank(&self) -> Result<Bank> {
+        Ok(Bank::open(&self.config()?)?)
+    }
+
+    /// Runs what a person does to the bank, in their name.
+    pub fn curate<T, E: Into<anyhow::Error>>(&self, work: impl FnOnce(&Curator) -> Result<T, E>) -> Result<T> {
+        let config = self.config()?;
+        let name = ["USER", "USERNAME"].iter().find_map(|variable| std::env::var(variable).ok());
+        let name = name.unwrap_or_else(|| "a person".to_owned());
+        work(&Curator { bank: &Bank::open(&config)?, masker: Masker::new(&config.redact), name }).map_err(Into::into)
+    }
+
+    /// The scope of a command that works in one workspace.
+    pub fn scope(&self) -> Result<Scope> {
+        let workspace = match &self.workspace {
+            Some(workspace) => workspace.clone(),
+            None => workspace_of(&std::env::current_dir()?),
+        };
+        Ok(Scope { workspace, user: self.user.clone(), account: self.account.clone(), version: None })
+    }
+
+    /// Prints `value` as JSON, or else the text for people.
+    pub fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        // Stored text came from tools, and must not drive the terminal.
+        let plain = || text().replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+        let output = if self.json { serde_json::to_string_pretty(value)? } else { plain() };
+        if !output.is_empty() {
+            writeln!(std::io::stdout().lock(), "{}", output.trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// A folder's workspace: the full path of its repository, or else of itself.
+pub fn workspace_of(folder: &std::path::Path) -> String {
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    folder.ancestors().find(|ancestor| ancestor.join(".git").exists()).unwrap_or(&folder).to_string_lossy().into_owned()
+}

@@ -1,0 +1,204 @@
+//! The checks of TIPs: a recovery from an error, and a call that settled a request.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Place, push_bounded};
+use crate::episode::call::{self, Language, shell, sql};
+use crate::episode::record;
+
+/// A recovery is believed once this many separate conversations show it, so that luck is not learned.
+pub const WITNESSES_NEEDED: u32 = 2;
+/// One failure of a TIP may be chance.
+const FAILURES_TO_JUDGE: usize = 2;
+const TRIALS: usize = 12;
+const FEATURES: usize = 32;
+/// A warning ahead of the error must have been right this many times for each time that it was wrong.
+const RIGHT_PER_WRONG: u32 = 9;
+
+/// Something that is true of a call or not. The closed vocabulary of TIPs' conditions.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Feature {
+    /// An argument is given.
+    Has(String),
+    /// An argument has a value from a catalogue.
+    Is(String, String),
+    /// A command holds a word: a program, a flag, a keyword, a function.
+    Says(String),
+    /// An action succeeded earlier in the conversation.
+    After(String),
+}
+
+/// What turned a failed call into one that worked.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remedy {
+    /// Another action, before the same call.
+    First(String),
+    /// An argument added or changed, to this value or form if it was the same each time.
+    Set {
+        key: String,
+        to: Option<String>,
+    },
+    Omit(String),
+    /// Words of a command taken out and put in.
+    Reword {
+        from: Vec<String>,
+        to: Vec<String>,
+    },
+}
+
+/// When a tool fails in this way, do this.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recovery {
+    pub tool: String,
+    /// The action that failed, if it was always the same.
+    pub action: Option<String>,
+    pub signature: String,
+    pub remedy: Remedy,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unless: Vec<Feature>,
+    /// The latest times that it was followed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trials: Vec<Trial>,
+    /// Of the calls that went without the remedy, how many met the error and how many worked.
+    #[serde(default)]
+    pub unremedied: (u32, u32),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub worked: bool,
+    pub features: Vec<Feature>,
+}
+
+/// What its trials say of a TIP.
+#[derive(Debug, PartialEq)]
+pub enum Judgement {
+    Stands,
+    Narrowed,
+    Fails,
+}
+
+/// The call that settled a request, with `?` for its values.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct WorkedCall {
+    pub tool: String,
+    pub call: String,
+    /// The names in it. While one is known to be missing, the call is not shown.
+    pub names: Vec<(Place, String)>,
+}
+
+/// What is true of a call by itself. No feature holds a record.
+pub fn features(args: &Value, language: Language) -> Vec<Feature> {
+    let mut found = Vec::new();
+    for (key, value) in
+        args.as_object().into_iter().flatten().filter(|(key, value)| !value.is_null() && !record::is_record(key))
+    {
+        found.push(Feature::Has(key.clone()));
+        found.extend(constant(key, value).map(|value| Feature::Is(key.clone(), value)));
+    }
+    let text = call::main_text(args).unwrap_or_default();
+    let words = match language {
+        Language::Shell => command_words(text),
+        Language::Sql => sql::vocabulary(text),
+        Language::Fields => Vec::new(),
+    };
+    found.extend(words.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().map(Feature::Says));
+    found.truncate(FEATURES);
+    found
+}
+
+/// An argument's value, if it is a setting and not a record.
+pub fn constant(key: &str, value: &Value) -> Option<String> {
+    match value {
+        Value::Bool(value) => Some(value.to_string()),
+        Value::String(value) if record::is_catalogue_value(value) && !record::names_records(key) => Some(value.clone()),
+        _ => None,
+    }
+}
+
+/// The programs, subcommands, flags and settings of a command line.
+fn command_words(line: &str) -> Vec<String> {
+    let mut call = call::Call::default();
+    shell::read(line, &[], ".", &mut call);
+    let is_word = |mention: &&call::Mention| {
+        use super::Role::{Command, Flag, Program};
+        matches!(mention.role(), Program | Flag) || (mention.role() == Command && mention.usage == call::Usage::Reads)
+    };
+    let names = call.mentions.iter().filter(is_word).map(|mention| mention.name.clone());
+    let settings = crate::episode::pattern!(r"(?:\A| )([A-Z][A-Z_]+=[a-z.01/]{1,12}) ")
+        .captures_iter(line)
+        .map(|found| found[1].to_owned());
+    names.chain(settings).filter(|word| !record::is_record(word)).collect()
+}
+
+impl Remedy {
+    /// Whether a call with these features goes without the remedy. `None` if that cannot be seen beforehand.
+    pub fn is_lacking(&self, features: &[Feature]) -> Option<bool> {
+        let has = |feature: Feature| features.contains(&feature);
+        let says = |word: &String| has(Feature::Says(word.clone()));
+        match self {
+            Self::First(action) => Some(!has(Feature::After(action.clone()))),
+            Self::Set { key, .. } if !has(Feature::Has(key.clone())) => Some(true),
+            Self::Set { key, to: Some(to) } if record::is_catalogue_value(to) => {
+                Some(!has(Feature::Is(key.clone(), to.clone())))
+            }
+            Self::Set { .. } => None,
+            Self::Omit(key) => Some(has(Feature::Has(key.clone()))),
+            Self::Reword { from, to } => Some(from.iter().all(says) && (to.is_empty() || !to.iter().all(says))),
+        }
+    }
+}
+
+impl Recovery {
+    pub fn identity(&self) -> String {
+        let remedy = match &self.remedy {
+            Remedy::Set { key, .. } => &Remedy::Set { key: key.clone(), to: None },
+            other => other,
+        };
+        serde_json::json!([self.tool, self.signature, remedy]).to_string()
+    }
+
+    pub fn is_excepted(&self, features: &[Feature]) -> bool {
+        self.unless.iter().any(|exception| features.contains(exception))
+    }
+
+    /// Whether a call is of the kind that meets the error.
+    pub fn is_at_risk(&self, action: &str, features: &[Feature]) -> bool {
+        self.action.as_deref() == Some(action)
+            && self.remedy.is_lacking(features) == Some(true)
+            && !self.is_excepted(features)
+    }
+
+    /// Whether going without the remedy fails so reliably that it is worth a warning: the recovery is a pitfall.
+    pub fn is_pitfall(&self) -> bool {
+        let (failed, worked) = self.unremedied;
+        failed >= WITNESSES_NEEDED && failed >= worked.saturating_mul(RIGHT_PER_WRONG)
+    }
+
+    /// Records a time that the TIP was followed. If one feature separates its failures from its successes, that
+    /// becomes an exception; if none does and it fails as often as it works, it has had its day.
+    pub fn judge(&mut self, trial: Trial) -> Judgement {
+        push_bounded(&mut self.trials, trial, TRIALS);
+        let (successes, failures): (Vec<&Trial>, Vec<&Trial>) = self.trials.iter().partition(|trial| trial.worked);
+        if failures.len() < FAILURES_TO_JUDGE {
+            return Judgement::Stands;
+        }
+        let separates = |feature: &&Feature| {
+            failures.iter().all(|trial| trial.features.contains(feature))
+                && !successes.iter().any(|trial| trial.features.contains(feature))
+        };
+        let keeps_failing = self.trials.iter().rev().take(FAILURES_TO_JUDGE + 1).all(|trial| !trial.worked);
+        match failures[0].features.iter().find(separates).cloned() {
+            Some(exception) if !successes.is_empty() => {
+                self.unless.push(exception);
+                self.trials.retain(|trial| trial.worked);
+                Judgement::Narrowed
+            }
+            _ if keeps_failing || failures.len() >= successes.len() => Judgement::Fails,
+            _ => Judgement::Stands,
+        }
+    }
+}

@@ -1,0 +1,60 @@
+-- Format 1. This SQL runs unchanged on every store. A `body` is JSON and is the truth; other columns find it.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- `seq` numbers the commit that last changed a row, so that each process can follow the others.
+CREATE TABLE assets (
+    id TEXT PRIMARY KEY,
+    workspace TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    status TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX assets_by_workspace ON assets (workspace);
+CREATE INDEX assets_by_seq ON assets (seq);
+
+CREATE TABLE versions (
+    asset TEXT NOT NULL,
+    version BIGINT NOT NULL,
+    episode TEXT,
+    at BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (asset, version)
+);
+CREATE INDEX versions_by_episode ON versions (episode);
+
+CREATE TABLE evidence (
+    asset TEXT NOT NULL,
+    stance TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    episode TEXT,
+    body TEXT NOT NULL,
+    PRIMARY KEY (asset, stance, at)
+);
+CREATE INDEX evidence_by_episode ON evidence (episode);
+
+-- A row here marks its episode as learned, and stays when the body ages out.
+CREATE TABLE episodes (
+    id TEXT PRIMARY KEY,
+    task TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    user_name TEXT,
+    account TEXT,
+    ended_at BIGINT NOT NULL,
+    body TEXT
+);
+CREATE INDEX episodes_by_task ON episodes (task, ended_at);
+CREATE INDEX episodes_by_workspace ON episodes (workspace, ended_at);
+
+-- Calls that were rejected, known only by a keyed hash. A null body means that the call has since worked.
+CREATE TABLE rejections (
+    workspace TEXT NOT NULL,
+    fingerprint BIGINT NOT NULL,
+    episode TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    body TEXT,
+    PRIMARY KEY (workspace, fingerprint)
+);
+CREATE INDEX rejections_by_seq ON rejections (seq);

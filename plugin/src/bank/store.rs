@@ -1,0 +1,83 @@
+//! The little that the ledger needs of a database, so that its SQL is written once.
+
+use super::BankError;
+
+/// A parameter or a cell.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cell {
+    Null,
+    Integer(i64),
+    Text(String),
+}
+
+/// A row of a query's result.
+#[derive(Debug)]
+pub struct Row(pub Vec<Cell>);
+
+/// What a transaction may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Reads one snapshot.
+    Read,
+    /// Excludes all other writers, so that changes are numbered in the order of their commits.
+    Write,
+}
+
+/// A connection. Parameters are `$1`, `$2`…
+pub trait Store: Send {
+    /// Runs one statement, and hands over its rows one at a time.
+    fn run(
+        &mut self,
+        sql: &str,
+        params: &[Cell],
+        each: &mut dyn FnMut(Row) -> Result<(), BankError>,
+    ) -> Result<(), BankError>;
+    /// Runs statements that have no parameters.
+    fn script(&mut self, sql: &str) -> Result<(), BankError>;
+    fn begin(&mut self, access: Access) -> Result<(), BankError>;
+    fn has_table(&mut self, name: &str) -> Result<bool, BankError>;
+}
+
+impl Row {
+    pub fn integer(&self, column: usize) -> i64 {
+        match self.0[column] {
+            Cell::Integer(value) => value,
+            _ => 0,
+        }
+    }
+
+    pub fn text(&self, column: usize) -> &str {
+        match &self.0[column] {
+            Cell::Text(text) => text,
+            _ => "",
+        }
+    }
+
+    pub fn json<T: serde::de::DeserializeOwned>(&self, column: usize) -> Result<T, BankError> {
+        Ok(serde_json::from_str(self.text(column))?)
+    }
+}
+
+impl Cell {
+    pub fn json(value: &impl serde::Serialize) -> Result<Self, BankError> {
+        Ok(Self::Text(serde_json::to_string(value)?))
+    }
+}
+
+impl From<i64> for Cell {
+    fn from(value: i64) -> Self {
+        Self::Integer(value)
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}

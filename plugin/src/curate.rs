@@ -1,0 +1,158 @@
+//! What a person does to assets. The command line and the console call the same functions.
+
+use serde::Serialize;
+use ttse_host_api::Scope;
+
+use crate::asset::{Asset, AssetId, Change, Evidence, Kind, Origin, Status, Version};
+use crate::bank::{Bank, BankError, Ledger};
+use crate::clock::Time;
+use crate::episode::secret::Masker;
+
+/// Room for a long skill. Anything larger is a mistake.
+const LONGEST_TEXT: usize = 64 * 1024;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CurateError {
+    #[error(transparent)]
+    Bank(#[from] BankError),
+    #[error("no asset has the id {0:?}; `ttse list` shows the ids")]
+    Unknown(String),
+    #[error("several ids start with {0:?}; give more of it")]
+    Ambiguous(String),
+    #[error("asset {id} has no version {version}; its versions are 1 to {latest}")]
+    NoVersion { id: AssetId, version: u32, latest: u32 },
+    #[error("asset {0} has no earlier version; `ttse disable {0}` withdraws it")]
+    NoEarlierVersion(AssetId),
+    #[error("asset {id} is now at version {current}, and you started from {expected}; look at it again")]
+    Conflict { id: AssetId, expected: u32, current: u32 },
+    #[error("the text is empty")]
+    Empty,
+    #[error("the text is longer than {LONGEST_TEXT} bytes")]
+    TooLong,
+}
+
+/// An asset with all that is known about it.
+#[derive(Debug, Serialize)]
+pub struct History {
+    pub asset: Asset,
+    pub versions: Vec<Version>,
+    pub evidence: Vec<Evidence>,
+}
+
+/// A person at work on a bank.
+pub struct Curator<'a> {
+    pub bank: &'a Bank,
+    pub masker: Masker,
+    /// Recorded with each change.
+    pub name: String,
+}
+
+/// The asset whose id is, or starts with, `id`.
+pub fn find(ledger: &mut Ledger, id: &str) -> Result<Asset, CurateError> {
+    let start = id.trim().to_lowercase();
+    // Ids are hexadecimal, so `g` comes after all that can follow.
+    let bounds = [start.as_str().into(), format!("{start}g").as_str().into()];
+    let mut found: Vec<Asset> = ledger.bodies("SELECT body FROM assets WHERE id >= $1 AND id < $2 LIMIT 2", &bounds)?;
+    match found.pop().filter(|_| !start.is_empty()) {
+        Some(asset) if found.is_empty() => Ok(asset),
+        Some(_) => Err(CurateError::Ambiguous(start)),
+        None => Err(CurateError::Unknown(id.to_owned())),
+    }
+}
+
+pub fn history(bank: &Bank, id: &str) -> Result<History, CurateError> {
+    bank.read(|ledger| {
+        let asset = find(ledger, id)?;
+        Ok(History { versions: ledger.versions(&asset.id)?, evidence: ledger.evidence(&asset.id)?, asset })
+    })
+}
+
+impl Curator<'_> {
+    /// Adding the same text again gives the same asset, active.
+    pub fn add(&self, kind: Kind, scope: Scope, text: &str, pinned: bool) -> Result<Asset, CurateError> {
+        let new = Asset { pinned, ..Asset::prose(kind, scope, &self.clean(text)?, Origin::Person, Time::now()) };
+        self.bank.write(|ledger| match ledger.asset(&new.id)? {
+            Some(old) if (&old.text, old.status, old.pinned, old.held) == (&new.text, new.status, new.pinned, true) => {
+                Ok(old)
+            }
+            _ => Ok(ledger.revise(new, self.change("added"))?),
+        })
+    }
+
+    /// `expected` is the version that the person was looking at, if someone else may have changed it since.
+    pub fn edit(&self, id: &str, text: &str, expected: Option<u32>) -> Result<Asset, CurateError> {
+        let text = self.clean(text)?;
+        self.revise(id, expected, |_, old| {
+            let status =
+                if matches!(old.status, Status::Disabled | Status::Proposed) { old.status } else { Status::Active };
+            let new = if old.text == text {
+                old
+            } else {
+                Asset { text, status, origin: Origin::Person, held: true, reason: None, ..old }
+            };
+            Ok((new, "edited".to_owned()))
+        })
+    }
+
+    pub fn disable(&self, id: &str, expected: Option<u32>) -> Result<Asset, CurateError> {
+        self.revise(id, expected, |_, old| {
+            Ok((Asset { status: Status::Disabled, held: true, ..old }, "disabled".to_owned()))
+        })
+    }
+
+    /// Makes an asset active. One that was learned goes back under learning's care.
+    pub fn enable(&self, id: &str, expected: Option<u32>) -> Result<Asset, CurateError> {
+        self.revise(id, expected, |_, old| {
+            Ok((
+                Asset { status: Status::Active, held: old.origin == Origin::Person, reason: None, ..old },
+                "enabled".to_owned(),
+            ))
+        })
+    }
+
+    /// Restores a version, by default the one before the current, as a new version.
+    pub fn rollback(&self, id: &str, to: Option<u32>, expected: Option<u32>) -> Result<Asset, CurateError> {
+        self.revise(id, expected, |ledger, old| {
+            let version = to
+                .or(Some(old.version - 1).filter(|earlier| *earlier > 0))
+                .ok_or(CurateError::NoEarlierVersion(old.id.clone()))?;
+            let earlier = ledger.versions(&old.id)?.into_iter().find(|earlier| earlier.asset.version == version);
+            let earlier =
+                earlier.ok_or(CurateError::NoVersion { id: old.id.clone(), version, latest: old.version })?.asset;
+            let Asset { text, status, origin, check, pinned, reason, .. } = earlier;
+            Ok((
+                Asset { text, status, origin, check, pinned, reason, held: true, ..old },
+                format!("rolled back to version {version}"),
+            ))
+        })
+    }
+
+    /// Makes the next version of an asset, unless nothing changes. `edit` returns it with its cause.
+    pub fn revise(
+        &self,
+        id: &str,
+        expected: Option<u32>,
+        edit: impl FnOnce(&mut Ledger, Asset) -> Result<(Asset, String), CurateError>,
+    ) -> Result<Asset, CurateError> {
+        self.bank.write(|ledger| {
+            let old = find(ledger, id)?;
+            if let Some(expected) = expected.filter(|expected| *expected != old.version) {
+                return Err(CurateError::Conflict { id: old.id, expected, current: old.version });
+            }
+            let (new, cause) = edit(ledger, old.clone())?;
+            if new == old { Ok(old) } else { Ok(ledger.revise(new, self.change(&cause))?) }
+        })
+    }
+
+    fn change(&self, cause: &str) -> Change {
+        Change { cause: cause.to_owned(), by: self.name.clone(), episode: None, at: Time::now() }
+    }
+
+    fn clean(&self, text: &str) -> Result<String, CurateError> {
+        match text.trim_start_matches('\u{feff}').trim() {
+            "" => Err(CurateError::Empty),
+            long if long.len() > LONGEST_TEXT => Err(CurateError::TooLong),
+            text => Ok(self.masker.mask(&text.replace("\r\n", "\n"))),
+        }
+    }
+}

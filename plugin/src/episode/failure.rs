@@ -1,0 +1,346 @@
+//! Reads an error: what kind it is, which name it blames, and what is left of it without its values.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::call::{Call, Language, Mention, Usage};
+use super::{head, is_one_of, pattern, record};
+use crate::asset::Role;
+
+/// An error states its cause near its start.
+const READ_BYTES: usize = 4_096;
+const SIGNATURE_BYTES: usize = 110;
+
+/// Why a call failed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub cause: Cause,
+    /// The message, with `?` for each value.
+    pub signature: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// A time-out, a rate limit, an outage, an interruption. Nothing is learned from it.
+    Passing,
+    /// The call ran and its news is bad, as with a failing test. It was not rejected.
+    Outcome,
+    /// Something that it names does not exist.
+    Absent,
+    /// It is wrong in itself, whatever else happens.
+    Malformed,
+    /// Something else has to happen first.
+    Unready,
+    /// Any other rejection.
+    Refused,
+}
+
+impl Cause {
+    pub fn is_rejection(self) -> bool {
+        !matches!(self, Self::Passing | Self::Outcome)
+    }
+}
+
+/// Whether a result reads like an error, for hosts and recordings that do not say.
+pub fn looks_failed(output: &str) -> bool {
+    let start = head(output.trim_start(), 300);
+    pattern!(concat!(
+        r#"(?i-u)\A(?:\W{0,4}(?:<tool_use_error>|error\b[^s]|fatal:|exception\b|traceback \(|failed to\b|an error occurred|[\w.]+(?:error|exception)[:)])"#,
+        r#"|\{\s*"errors?"\s*:\s*(?:"[^"]|\{\s*"|\[\s*[{"]|true)|exit (?:code|status):? [1-9]|(?:http(?:/[\d.]+)? |status:? )[45]\d\d\b"#,
+        r"|(?u:[^\n]*): (?:command not found|no such file or directory|permission denied)(?:\n|\z)|no such (?:table|column):|(?u:错误|失败|异常))"
+    ))
+    .is_match(start)
+}
+
+fn says_absent(text: &str) -> bool {
+    pattern!(concat!(
+        r"(?i-u)no such |not found|n[o']t exist|unknown |unrecogni[sz]ed|undefined (?:column|table)|cannot find|could ?n[o']t find",
+        r"|invalid (?:column|object|identifier|option|choice|field|flag|parameter|argument|value|name|\w+ ?[:'])|illegal option",
+        r"|unexpected (?:keyword )?(?:argument|option|field|parameter|property)|unsupported|not supported|not (?:a )?valid|has no (?:column|field|attribute)",
+        r"|is not an? \w+ command|missing script|no rule to make|not defined|cannot be resolved|cannot be found|not recognized|does not have a column",
+        r"|no (?:\w+ ){1,2}(?:named|called)|enoent|\b404\b|\b410\b|(?u:不存在|找不到|未找到|未知|无效)"
+    ))
+    .is_match(text)
+}
+
+/// Whether an output complains of a missing name, though the call may have ended well, as a pipeline can.
+pub fn mentions_absence(output: &str) -> bool {
+    says_absent(head(output, READ_BYTES))
+}
+
+/// Reads an error. The indexes are those of the call's mentions that it says do not exist.
+pub fn read(call: &Call, args: &Value, output: &str) -> (Failure, Vec<usize>) {
+    let message = message(head(output, READ_BYTES));
+    let mut cause = cause(call, &message);
+    let mut blamed = Vec::new();
+    if !matches!(cause, Cause::Passing | Cause::Malformed) && !is_verdict(&message) {
+        for line in message.lines().filter(|line| says_absent(line)) {
+            blamed.extend(blame(call, line).into_iter().filter(|found| !blamed.contains(found)).collect::<Vec<_>>());
+        }
+    }
+    if !blamed.is_empty() {
+        cause = Cause::Absent;
+    }
+    (Failure { cause, signature: signature(call, args, &message) }, blamed)
+}
+
+/// The error's own words, out of any JSON envelope.
+fn message(output: &str) -> String {
+    fn collect(value: &Value, into: &mut Vec<String>) {
+        match value {
+            Value::Object(fields) => fields.values().for_each(|value| collect(value, into)),
+            Value::Array(items) => items.iter().for_each(|value| collect(value, into)),
+            Value::String(text) if !text.is_empty() => into.push(text.clone()),
+            Value::Number(status) => into.push(format!("status {status}")),
+            _ => {}
+        }
+    }
+    match serde_json::from_str(output) {
+        Ok(envelope @ Value::Object(_)) => {
+            let mut parts = Vec::new();
+            collect(&envelope, &mut parts);
+            parts.join(": ")
+        }
+        _ => output.to_owned(),
+    }
+}
+
+/// The report of a test run, a build or a linter.
+fn is_verdict(message: &str) -> bool {
+    pattern!(concat!(
+        r"(?m-u)\b[0-9]+ (?:failed|failing|failures?|errors? in)\b|^(?:--- )?FAIL|\bFAILED\b|AssertionError|assertion (?:`|failed)|test result:",
+        r"|[Tt]ests? failed|panicked at|^error\[E[0-9]+\]|error TS[0-9]+|could not compile|\.\w+:[0-9]+:[0-9]+:|BUILD FAIL"
+    ))
+    .is_match(message)
+}
+
+fn cause(call: &Call, message: &str) -> Cause {
+    // A quoted name is not the error's wording: a column may be called `timeout`.
+    let wording = pattern!(r#"(?-u:\B)(?:'[^'\n]*'|"[^"\n]*"|`[^`'\n]*[`'])"#).replace_all(message, "");
+    let passing = pattern!(concat!(
+        r"(?i-u)timed? ?out\b|timeouterror|etimedout|deadline exceeded|rate.?limit|too many (?:requests|connections)|throttl|quota exceeded",
+        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned)\W{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
+        r"|unavailable|overloaded|temporar(?:y failure|ily)|try again (?:later|in)|please retry|econn|connection ?(?:\w+ )?(?:refused|reset|closed|aborted|lost|error|failed)",
+        r"|lost connection|(?:can'?t|cannot|could not|failed to|unable to) (?:connect|resolve host)|gone away|broken pipe|network (?:error|is unreachable)|hang up",
+        r"|deadlock|database is locked|interrupted|cancell?ed by|user (?:denied|rejected|doesn't want)|(?u:超时|限流|稍后|繁忙|连接失败)"
+    ));
+    let malformed = pattern!(concat!(
+        r"(?i-u)syntax ?error|error in your \w+ syntax|incorrect syntax|parse error|unexpected (?:eof|end of|token|character)|unterminated|malformed",
+        r"|ambiguous|missing (?:argument|operand)|requires an argument|must precede"
+    ));
+    let unready = pattern!(concat!(
+        r"(?i-u)\b(?:first|before|yet)\b|not (?:been )?(?:logged|signed|authenticated|initiali[sz]ed|open|connected|running|started|ready|locked|read)",
+        r"|unauthori[sz]ed|authenticat|log ?in\b|expired|\b401\b|no (?:active|open|database selected)|locked|(?u:请先|未登录|尚未)"
+    ));
+    // A program that is given a file may be reporting on the file.
+    let runs_code = call.language == Language::Shell && call.effect == super::call::Effect::Runs;
+    match () {
+        _ if is_verdict(message) && call.language != Language::Sql => Cause::Outcome,
+        _ if passing.is_match(&wording) => Cause::Passing,
+        _ if runs_code && pattern!(r#"Traceback \(|File ".*", line|\n\s+at .*:[0-9]+"#).is_match(message) => {
+            Cause::Outcome
+        }
+        _ if malformed.is_match(&wording) => Cause::Malformed,
+        _ if unready.is_match(&wording) => Cause::Unready,
+        _ if says_absent(&wording) => Cause::Absent,
+        // A program that only exits with a status has answered, as `grep` does when nothing matches.
+        _ if call.language == Language::Shell && !pattern!(r"(?im-u)^[\w./ -]+: |^usage|error").is_match(message) => {
+            Cause::Outcome
+        }
+        _ if message.trim().is_empty() => Cause::Outcome,
+        _ => Cause::Refused,
+    }
+}
+
+/// The roles that the wording of a line allows.
+fn roles(wording: &str) -> &'static [Role] {
+    let says = |matches: fn(&str) -> bool| super::words(wording).any(matches);
+    match () {
+        _ if says(|word| is_one_of!(word, "function collation type")) => &[Role::Value],
+        _ if says(|word| is_one_of!(word, "column field identifier attribute")) || wording.contains(['列', '段']) => {
+            &[Role::Column, Role::Value, Role::Parameter]
+        }
+        _ if says(|word| is_one_of!(word, "table relation view object collection sheet")) => {
+            &[Role::Table, Role::Value]
+        }
+        _ if says(|word| is_one_of!(word, "database schema")) => &[Role::Database],
+        _ if says(|word| is_one_of!(word, "choice value")) => &[Role::Value, Role::Command],
+        _ if says(|word| is_one_of!(word, "option flag switch argument arguments parameter property")) => {
+            &[Role::Flag, Role::Parameter]
+        }
+        _ if says(|word| is_one_of!(word, "command subcommand script target task recipe")) => {
+            &[Role::Command, Role::Program]
+        }
+        _ if says(|word| is_one_of!(word, "file directory folder path enoent")) => &[Role::File, Role::Endpoint],
+        _ => &[Role::Value, Role::File, Role::Column, Role::Table, Role::Program, Role::Endpoint],
+    }
+}
+
+/// The mentions that one line of an error says do not exist.
+fn blame(call: &Call, line: &str) -> Vec<usize> {
+    let quotes = pattern!(r#"(?-u:\B)(?:'([^']+)'|"([^"]+)"|[`‘“]([^`'’”]+)[`'’”])"#);
+    let unquoted = quotes.replace_all(line, " ");
+    // MySQL says this of a column that exists but was not selected.
+    if line.contains("having clause") {
+        return Vec::new();
+    }
+    let bare: Vec<&str> = unquoted
+        .split(|c: char| c.is_whitespace() || "()[],;：，。".contains(c))
+        .map(|word| word.trim_end_matches([':', '.', '!']))
+        .collect();
+    let is_wording = |word: &str| word.chars().all(char::is_alphabetic);
+    let roles = roles(&bare.iter().copied().filter(|word| is_wording(word)).collect::<Vec<_>>().join(" "));
+    let candidates = || {
+        let may_be_missing = |mention: &Mention| !matches!(mention.usage, Usage::Creates | Usage::Probes);
+        call.mentions
+            .iter()
+            .enumerate()
+            .filter(move |(_, mention)| roles.contains(&mention.role()) && may_be_missing(mention))
+    };
+    // `cat: x: No such file` begins with who is speaking.
+    let speaker = line.split_once(": ").map(|(speaker, _)| speaker).filter(|_| call.language == Language::Shell);
+    let is_boilerplate = |word: &str| {
+        is_one_of!(
+            word,
+            "error no not such found unknown invalid column table file directory name line status message code field list type"
+        )
+    };
+    let quoted: Vec<&str> = quotes
+        .captures_iter(line)
+        .filter_map(|found| found.iter().skip(1).flatten().next())
+        .map(|m| m.as_str())
+        .collect();
+    let dotted = line.split_whitespace().filter(|word| word.contains("\".\""));
+    let last =
+        bare.iter().rfind(|word| !word.is_empty()).filter(|word| line.trim_end().ends_with(&format!(": {word}")));
+    let tokens = dotted
+        .chain(quoted.iter().copied())
+        .chain(last.copied())
+        .chain(bare.iter().copied().filter(|word| !word.is_empty() && !is_boilerplate(word) && Some(*word) != speaker));
+    for token in tokens {
+        let token = token.replace(['"', '`'], "");
+        // `Parameter 'format' has an invalid value` names the parameter and blames no name of it.
+        let named = candidates().filter(|(_, mention)| is_spelled(mention, &token) && is_blamable(mention, line));
+        let found: Vec<_> = named.collect();
+        let exact: Vec<_> = found
+            .iter()
+            .filter(|(_, mention)| mention.spelled.as_deref().unwrap_or(&mention.name).eq_ignore_ascii_case(&token))
+            .collect();
+        let found: Vec<_> = if exact.is_empty() { found.iter().collect() } else { exact };
+        if let Some((index, first)) = found.first() {
+            // The same name in two subqueries: either may be the missing one.
+            let is_clear = found.iter().all(|(_, other)| other.places == first.places || other.role() != first.role());
+            return if is_clear { vec![*index] } else { Vec::new() };
+        }
+    }
+    // An error that quotes nothing is charged to the only thing that the call aimed at.
+    let mut aims =
+        candidates().filter(|(_, mention)| matches!(mention.role(), Role::Table | Role::File | Role::Endpoint));
+    let names_another =
+        !quoted.is_empty() || last.is_some_and(|word| !is_wording(word)) || call.language == Language::Shell;
+    match (aims.next(), aims.next()) {
+        (Some((index, aim)), None) if !names_another && is_about(aim.role(), line) => vec![index],
+        _ => Vec::new(),
+    }
+}
+
+fn is_blamable(mention: &Mention, line: &str) -> bool {
+    mention.role() != Role::Parameter
+        || pattern!(r"(?i-u)(?:unknown|unrecogni[sz]ed|unexpected|unsupported|no such) (?:\w+ )?(?:param|arg|field|propert|option|key)").is_match(line)
+}
+
+fn is_about(role: Role, line: &str) -> bool {
+    match role {
+        Role::Table => pattern!(r"(?i-u)(?:table|view) (?:does not exist|not found)").is_match(line),
+        Role::File => {
+            pattern!(r"(?i-u)(?:file|path|directory|folder) (?:does not exist|not found)|no such (?:file|dir)|enoent")
+                .is_match(line)
+        }
+        _ => {
+            pattern!(r"(?i-u)\b4(?:04|10)\b|\A\W*(?:error\W*)?not found\W*\z|no such (?:route|endpoint)").is_match(line)
+        }
+    }
+}
+
+fn is_spelled(mention: &Mention, token: &str) -> bool {
+    match mention.role() {
+        Role::Column => {
+            mention.spelled.as_deref().is_some_and(|spelled| spelled.eq_ignore_ascii_case(token))
+                || (mention.name.eq_ignore_ascii_case(token))
+                || (mention.spelled.is_none()
+                    && token.split_once('.').is_some_and(|(table, name)| {
+                        name.eq_ignore_ascii_case(&mention.name)
+                            && mention.places[0].within.last().is_some_and(|t| t.eq_ignore_ascii_case(table))
+                    }))
+        }
+        Role::Table => token.rsplit('.').next().is_some_and(|name| name.eq_ignore_ascii_case(&mention.name)),
+        Role::File => mention.spelled.as_deref().is_some_and(|spelled| {
+            let relative = spelled.trim_start_matches("./");
+            token == spelled
+                || token.strip_suffix(relative).is_some_and(|start| start.is_empty() || start.ends_with('/'))
+        }),
+        Role::Flag => token
+            .split('=')
+            .next()
+            .is_some_and(|flag| flag.trim_start_matches('-') == mention.name.trim_start_matches('-')),
+        Role::Endpoint => {
+            mention.name.split_once(' ').is_some_and(|(_, route)| token.ends_with(route) && route.len() > 1)
+        }
+        role => role.same(&mention.name, token),
+    }
+}
+
+/// The line that states the error, with `?` for each value.
+fn signature(call: &Call, args: &Value, message: &str) -> String {
+    let is_frame = |line: &&str| pattern!(r"(?i-u)\A(?:exit (?:code|status)|#|traceback|\s|\z)").is_match(line);
+    let mut lines = message.lines().filter(|line| !is_frame(line));
+    let line = if message.contains("Traceback (") { lines.next_back() } else { lines.next() }.unwrap_or_default();
+    let line = pattern!(r"\A.*: line [0-9]+: ").replace(line, "");
+    // What a syntax error quotes can hold more quotes.
+    let line = pattern!(r#"near ['"].*|(?-u:\B)(?:'[^']*'|"[^"]*"|[`‘“][^`'’”]*[`'’”])'?"#).replace_all(&line, "?");
+    let is_given = |word: &str| {
+        let names = call
+            .mentions
+            .iter()
+            .filter(|mention| !matches!(mention.role(), Role::Program | Role::Parameter | Role::Command));
+        names.filter(|mention| mention.usage != Usage::Maybe).any(|mention| mention.name == word)
+            || has_value(args, word)
+    };
+    let mut signature = String::new();
+    let mut starts_sentence = true;
+    for spaced in line.split_whitespace() {
+        let word = spaced.trim_matches(|c: char| c.is_ascii_punctuation() && c != '/');
+        let is_proper =
+            !starts_sentence && word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase);
+        let is_status = word.len() == 3
+            && word.starts_with('4')
+            && (starts_sentence || pattern!(r"(?i)(?:http|status|error):? $").is_match(&signature));
+        let is_value = !is_status
+            && (word.contains(|c: char| c.is_ascii_digit() || "/@=.".contains(c))
+                || is_proper
+                || is_given(word)
+                || record::is_record(word));
+        if word.is_empty() || !is_value {
+            signature.push_str(spaced);
+        } else if signature.ends_with("? ") {
+            continue;
+        } else {
+            signature.push('?');
+            signature.extend(spaced.chars().next_back().filter(|end| ":,;".contains(*end)));
+        }
+        signature.push(' ');
+        starts_sentence = spaced.ends_with([':', '.']) || is_status;
+    }
+    head(&signature, SIGNATURE_BYTES).trim_end().to_owned()
+}
+
+fn has_value(args: &Value, word: &str) -> bool {
+    match args {
+        Value::Object(fields) => fields.values().any(|value| has_value(value, word)),
+        Value::Array(items) => items.iter().any(|value| has_value(value, word)),
+        // Chinese puts no spaces around a value.
+        Value::String(text) => text == word || (!text.is_ascii() && text.len() > 3 && word.contains(text.as_str())),
+        _ => false,
+    }
+}

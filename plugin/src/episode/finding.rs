@@ -1,0 +1,73 @@
+//! What one result says about the environment. FACTs are made, supported and contradicted by findings alone.
+
+use serde::{Deserialize, Serialize};
+
+use super::call::{Call, Language, Mention, Usage};
+use super::{failure, listing};
+use crate::asset::{Place, Role};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "finding", rename_all = "snake_case")]
+pub enum Finding {
+    /// A look-up showed these names. With `others`, it also showed records, which are left out.
+    Listed {
+        place: Place,
+        names: Vec<String>,
+        complete: bool,
+        others: bool,
+        /// Where in the result a catalogue's names are.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pointer: Option<String>,
+    },
+    /// A call used the name and succeeded, so it is in one of the places.
+    Worked { places: Vec<Place>, name: String },
+    /// An error says that the name is not there.
+    Missing { place: Place, name: String },
+    /// The task made it.
+    Created { place: Place, name: String },
+    /// The task removed it.
+    Removed { place: Place, name: String },
+}
+
+fn is_kept(mention: &Mention) -> bool {
+    mention.places.iter().all(|place| place.is_admitted() && place.admits(&mention.name))
+}
+
+/// The findings of a call that succeeded. `whole` says that none of the output was cut.
+pub fn of_success(call: &Call, output: &str, whole: bool) -> Vec<Finding> {
+    // Some tools, and any pipeline, report an error as a result.
+    if failure::looks_failed(output)
+        || (call.language == Language::Shell && call.lookup.is_none() && failure::mentions_absence(output))
+    {
+        return Vec::new();
+    }
+    let mut findings = Vec::new();
+    for mention in call.mentions.iter().filter(|mention| is_kept(mention)) {
+        let (place, name) = (|| mention.places[0].clone(), mention.name.clone());
+        let finding = match mention.usage {
+            Usage::Reads | Usage::Probes => Finding::Worked { places: mention.places.clone(), name },
+            // It is enough to end a dead end, and too little to be told to anyone.
+            Usage::Maybe if mention.role() == Role::Command => Finding::Created { place: place(), name },
+            Usage::Maybe => continue,
+            Usage::Creates => Finding::Created { place: place(), name },
+            Usage::Removes => Finding::Removed { place: place(), name },
+        };
+        if !findings.contains(&finding) {
+            findings.push(finding);
+        }
+    }
+    if let Some(lookup) = call.lookup.as_ref().filter(|lookup| lookup.place.is_admitted()) {
+        findings.extend(listing::read(lookup, output, whole));
+    }
+    findings
+}
+
+/// The findings of an error that blames these of the call's mentions.
+pub fn of_failure(call: &Call, blamed: &[usize]) -> Vec<Finding> {
+    let mentions = blamed.iter().map(|index| &call.mentions[*index]).filter(|mention| is_kept(mention));
+    let missing = |mention: &Mention| {
+        let finding = |place: &Place| Finding::Missing { place: place.clone(), name: mention.name.clone() };
+        mention.places.iter().map(finding).collect::<Vec<_>>()
+    };
+    mentions.flat_map(missing).collect()
+}

@@ -1,0 +1,230 @@
+//! One task's evidence, and the rules that read it: what a call names, what a result shows, why a call failed.
+//!
+//! Everything here is plain data. Text is masked before it enters an episode.
+
+pub mod call;
+pub mod catalogue;
+pub mod failure;
+pub mod finding;
+pub mod listing;
+pub mod record;
+pub mod rows;
+pub mod secret;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ttse_host_api::{CallKind, Scope, Usage, Verdict};
+
+use crate::asset::AssetId;
+use crate::clock::Time;
+use call::{Effect, Language};
+use failure::Failure;
+use finding::Finding;
+
+/// A task counts as a success from this score up.
+const SUCCESS: f64 = 0.8;
+
+/// Identifies an episode in every bank that it is ever moved to.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct EpisodeId(pub String);
+
+impl EpisodeId {
+    pub fn random() -> Self {
+        Self(uuid::Uuid::new_v4().simple().to_string())
+    }
+}
+
+/// One task's evidence.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Episode {
+    pub id: EpisodeId,
+    /// The host's id for the task.
+    pub task: String,
+    pub scope: Scope,
+    pub conversation: Option<String>,
+    pub mode: String,
+    /// The tools that the host offered.
+    pub tools: Vec<String>,
+    /// The actions that succeeded in earlier tasks of the conversation.
+    pub earlier_actions: Vec<String>,
+    /// The request, then the user's later messages.
+    pub turns: Vec<Turn>,
+    pub steps: Vec<Step>,
+    /// The asset versions that the task was shown, in prompts, warnings and notes.
+    pub shown: Vec<Shown>,
+    /// The characters of all prompts, warnings and notes.
+    pub injected_chars: usize,
+    /// It was given no experience, to measure the benefit.
+    pub held_out: bool,
+    pub score: Option<f64>,
+    pub answer: Option<String>,
+    pub usage: Option<Usage>,
+    pub started_at: Time,
+    pub ended_at: Time,
+}
+
+/// A message of the user.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub text: String,
+    /// How many steps came before it.
+    pub after_steps: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shown {
+    pub id: AssetId,
+    pub version: u32,
+}
+
+/// A call and its result.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Step {
+    pub tool: String,
+    pub kind: CallKind,
+    pub args: Value,
+    /// What the call does, without its values: a tool, a program, a statement's verb or a route.
+    pub action: String,
+    pub effect: Effect,
+    pub language: Language,
+    /// A keyed hash of the whole call, by which an exact repeat is known.
+    pub fingerprint: u64,
+    /// The start of the result.
+    pub output: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// What the result says about the environment.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// How many steps had finished when this one began. Later ones ran in parallel with it, and cannot be its cause.
+    pub after_steps: usize,
+    /// What `pre_tool` said.
+    pub verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    pub at: Time,
+}
+
+/// How a task ended. Unknown is never success.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Success,
+    Failure,
+    Unknown,
+}
+
+impl Episode {
+    pub fn outcome(&self) -> Outcome {
+        match self.score {
+            Some(score) if score >= SUCCESS => Outcome::Success,
+            Some(_) => Outcome::Failure,
+            None => Outcome::Unknown,
+        }
+    }
+
+    /// The user's first message.
+    pub fn request(&self) -> &str {
+        self.turns.first().map_or("", |turn| &turn.text)
+    }
+
+    /// Who vouches for this evidence. Tasks of one conversation are one witness.
+    pub fn witness(&self) -> u32 {
+        digest(self.conversation.as_deref().unwrap_or(&self.id.0))
+    }
+
+    /// Cuts what only mining needed, before the episode is stored.
+    pub fn compact(&mut self) {
+        const STORED_OUTPUT: usize = 2_000;
+        for step in &mut self.steps {
+            step.output.truncate(step.output.floor_char_boundary(STORED_OUTPUT));
+        }
+    }
+}
+
+impl Step {
+    pub fn succeeded(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        fn of(value: &Value) -> usize {
+            size_of::<Value>()
+                + match value {
+                    Value::String(text) => text.len(),
+                    Value::Array(items) => items.iter().map(of).sum(),
+                    Value::Object(fields) => fields.iter().map(|(key, value)| key.len() + of(value)).sum(),
+                    _ => 0,
+                }
+        }
+        let names = |finding: &Finding| if let Finding::Listed { names, .. } = finding { names.len() } else { 0 };
+        let findings: usize = self.findings.iter().map(|finding| 256 + 48 * names(finding)).sum();
+        size_of::<Self>() + self.output.len() + of(&self.args) + findings
+    }
+
+    /// The call on one line: its statement or command, or else its tool and arguments.
+    pub fn call_text(&self) -> String {
+        match call::main_text(&self.args).filter(|_| self.language != Language::Fields) {
+            Some(text) => text.trim().to_owned(),
+            None if self.args.as_object().is_none_or(serde_json::Map::is_empty) => self.tool.clone(),
+            None => format!("{} {}", self.tool, self.args),
+        }
+    }
+
+    /// The call and the start of its result, as an asset cites them.
+    pub fn excerpt(&self) -> String {
+        format!("{} {} → {}", self.tool, head(&self.args.to_string(), 300), head(&self.output, 500))
+    }
+}
+
+/// At most the first `bytes` of a text.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// A short hash that is the same in every release.
+pub fn digest(text: &str) -> u32 {
+    let [a, b, c, d, ..] = *blake3::hash(text.as_bytes()).as_bytes();
+    u32::from_le_bytes([a, b, c, d])
+}
+
+/// Compiles one of our own patterns on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("our own patterns are valid"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
+
+/// Whether a word is in a space-separated vocabulary, ignoring case.
+macro_rules! is_one_of {
+    ($word:expr, $vocabulary:expr) => {{
+        static WORDS: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
+            std::sync::LazyLock::new(|| $vocabulary.split_whitespace().collect());
+        let word: &str = $word;
+        WORDS.contains(word)
+            || (word.bytes().any(|b| b.is_ascii_uppercase()) && WORDS.contains(&*word.to_ascii_lowercase()))
+    }};
+}
+pub(crate) use is_one_of;
+
+/// The words of an identifier or a text: `getUser_id` gives `get`, `User` and `id`.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let hump = rest
+                .as_bytes()
+                .windows(2)
+                .position(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+            let word;
+            (word, rest) = rest.split_at(hump.map_or(rest.len(), |at| at + 1));
+            (!word.is_empty()).then_some(word)
+        })
+    })
+}

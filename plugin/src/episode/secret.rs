@@ -1,0 +1,151 @@
+//! Masks secrets, before anything is cut, stored, indexed, logged or sent to a model.
+
+use std::borrow::Cow;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use super::{head, pattern};
+
+/// What stands in for a secret.
+pub const MASK: &str = "[masked]";
+
+/// Text past a cut is searched this far, so that a secret lying across the cut is still recognised.
+const MARGIN: usize = 4_096;
+/// A secret shorter than this is not searched for again: it would match ordinary words.
+const SHORTEST_REMEMBERED: usize = 6;
+const MOST_REMEMBERED: usize = 32;
+
+/// Limits on the arguments that an episode keeps of one call.
+const ARGUMENT_BYTES: usize = 8_192;
+const ARGUMENT_VALUES: usize = 256;
+const ALL_ARGUMENT_BYTES: usize = 32_768;
+
+macro_rules! secret_key {
+    () => {
+        "(?:password|passwd|passphrase|[_-]pass|[_-]pwd|secret|token|(?:api|access|secret|private|auth|signing|encryption|account|license)[_-]?key|credentials?|authorization|cookie|session[_-]?id|cvv)"
+    };
+}
+
+/// Where an alternative has a group, only the group is the secret.
+const SECRETS: &str = concat!(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)",
+    r"|(?-u:\b)(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|hf_|npm_|pypi-|whsec_|AIza|ya29\.|SG\.)[A-Za-z0-9_.-]{16,}",
+    r"|(?-u:\b)(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"|(?-u:\b)eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{4,}\.[A-Za-z0-9_-]*",
+    r"|hooks\.slack\.com/services/([A-Za-z0-9/]+)",
+    r"|://[^ \n/:@]*:([^ \n/]+)@",
+    r#"|(?i-u:authorization|cookie)\\?["']?[ \t]*[:=][ \t]*\\?["']?([^\r\n"'\\]+)"#,
+    r"|(?i-u:bearer) +([A-Za-z0-9._~+/=-]{12,})",
+    r"|(?i-u:",
+    secret_key!(),
+    r"|;pwd|[?&](?:key|sig|signature))",
+    r#"\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\n]*[^"\n\\])|'([^'\n]+)|([^ \t\r\n"'&,;)}\[\]{\\=][^ \t\r\n"'&,;)}]*))"#,
+    r"|--[a-z-]*(?i-u:",
+    secret_key!(),
+    r#") +(?:"([^"\n]+)|'([^'\n]+)|([^ \n-][^ \n]*))"#,
+    r"|(?i-u:password|passphrase|api key|token|secret) is:? +([^ \n]*[0-9!@#$%^&*_-][^ \n]*)",
+    r"|(?:密码|口令|密钥|令牌) *(?:是|为|[:：=]) *([!-~]+)",
+    r"|(?i-u:identified by|password) +'([^'\n]+)",
+    r#"|(?:mysql|mariadb|sshpass)[^\n|;]*? -p ?["']?([^ \n"'-][^ \n"']*)"#,
+    r#"|curl[^\n|;]*? (?:-u|--user) +["']?[^ \n:]+:([^ \n"']+)"#,
+);
+
+/// Masks well-known kinds of secret, and the user's `redact` patterns.
+#[derive(Debug, Clone, Default)]
+pub struct Masker {
+    redact: Vec<Regex>,
+}
+
+/// The secrets that one task has met. A result that echoes one, with nothing to give it away, is masked too.
+#[derive(Debug, Default)]
+pub struct Met(Vec<String>);
+
+impl Met {
+    fn add(&mut self, secret: &str) {
+        // A column called `token` has a type, and a setting may be `required`: plain words are not followed up.
+        let distinctive = secret.len() >= SHORTEST_REMEMBERED && !secret.chars().all(char::is_alphabetic);
+        if distinctive && secret != MASK && self.0.len() < MOST_REMEMBERED && !self.0.iter().any(|met| met == secret) {
+            self.0.push(secret.to_owned());
+        }
+    }
+}
+
+impl Masker {
+    /// `redact` comes from a validated configuration.
+    pub fn new(redact: &[String]) -> Self {
+        Self { redact: redact.iter().filter_map(|source| Regex::new(source).ok()).collect() }
+    }
+
+    /// The text without its secrets.
+    pub fn mask(&self, text: &str) -> String {
+        self.excerpt(text, usize::MAX, &mut Met::default())
+    }
+
+    /// At most `limit` bytes of the text, without its secrets.
+    pub fn excerpt(&self, text: &str, limit: usize, met: &mut Met) -> String {
+        let searched = head(text, limit.saturating_add(MARGIN));
+        let mut masked = Cow::Borrowed(searched);
+        if pattern!(SECRETS).is_match(searched) {
+            masked = pattern!(SECRETS).replace_all(searched, |found: &Captures| {
+                let whole = found.get_match();
+                let secret = found.iter().skip(1).flatten().next().unwrap_or(whole);
+                met.add(secret.as_str());
+                [&searched[whole.start()..secret.start()], MASK, &searched[secret.end()..whole.end()]].concat()
+            });
+        }
+        for secret in &met.0 {
+            if masked.contains(secret.as_str()) {
+                masked = masked.replace(secret.as_str(), MASK).into();
+            }
+        }
+        for pattern in &self.redact {
+            if let Cow::Owned(redacted) = pattern.replace_all(&masked, MASK) {
+                masked = redacted.into();
+            }
+        }
+        // Masking shortens the text, which must not pull the half-searched margin into view.
+        let safe = if searched.len() < text.len() { masked.len().saturating_sub(MARGIN) } else { masked.len() };
+        head(&masked, safe.min(limit)).to_owned()
+    }
+
+    /// A call's arguments without their secrets, and cut to a bounded size.
+    pub fn arguments(&self, args: &Value, met: &mut Met) -> Value {
+        self.value(args, met, &mut (ARGUMENT_VALUES, ALL_ARGUMENT_BYTES))
+    }
+
+    fn value(&self, value: &Value, met: &mut Met, left: &mut (usize, usize)) -> Value {
+        left.0 = left.0.saturating_sub(1);
+        match value {
+            Value::String(text) => {
+                let kept = self.excerpt(text, ARGUMENT_BYTES.min(left.1), met);
+                left.1 -= kept.len();
+                kept.into()
+            }
+            Value::Array(items) => {
+                items.iter().map_while(|item| (left.0 > 0).then(|| self.value(item, met, left))).collect()
+            }
+            Value::Object(fields) => {
+                let field = |(key, value): (&String, &Value)| {
+                    (left.0 > 0).then(|| {
+                        let secret =
+                            pattern!(concat!("(?i-u)(?:^pwd|^pass|^auth|^pin|", secret_key!(), ")$")).is_match(key);
+                        let value = if secret && !value.is_boolean() && !value.is_null() {
+                            left.0 -= 1;
+                            value.as_str().inspect(|secret| met.add(secret));
+                            MASK.into()
+                        } else {
+                            self.value(value, met, left)
+                        };
+                        (self.excerpt(key, 128, met), value)
+                    })
+                };
+                Value::Object(fields.iter().map_while(field).collect())
+            }
+            Value::Number(number) if self.redact.iter().any(|pattern| pattern.is_match(&number.to_string())) => {
+                MASK.into()
+            }
+            other => other.clone(),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Mines observations and dead ends. The rules are those of verifying, with what only hindsight can add.
+
+use super::Lesson;
+use crate::asset::{Place, Role};
+use crate::episode::call::Call;
+use crate::episode::finding::Finding;
+use crate::episode::{Episode, Step};
+use crate::verify::facts;
+
+/// How many steps apart a cause and its effect can be.
+pub const REACH: usize = 8;
+/// From this likeness up, one of several new names is taken to stand for the missing one.
+const ALIKE: f64 = 0.75;
+
+pub fn mine(lesson: &mut Lesson) {
+    let episode = lesson.episode;
+    for at in 0..episode.steps.len() {
+        facts::apply(&mut lesson.editor(at), &|role, name| was_found(episode, at, role, name));
+    }
+    for (at, step) in episode.steps.iter().enumerate() {
+        for finding in &step.findings {
+            if let Finding::Missing { place, name } = finding
+                && let Some((retry, instead)) = alternative(episode, at, place, name)
+            {
+                facts::note_alternative(&mut lesson.editor(retry), place, name, instead);
+            }
+        }
+    }
+}
+
+/// Whether the agent came by a name at some cost: it read it in a result, or tried another one first.
+fn was_found(episode: &Episode, at: usize, role: Role, name: &str) -> bool {
+    let name = if role == Role::Endpoint { name.split_once(' ').map_or(name, |(_, route)| route) } else { name };
+    let is_missing = |finding: &Finding| matches!(finding, Finding::Missing { place, .. } if place.role == role);
+    let is_made = |finding: &Finding| matches!(finding, Finding::Created { name: made, .. } if made == name);
+    // A result that only repeats its own call brought nothing, and what a task makes was not there to find.
+    let brought = |step: &Step| {
+        step.effect != crate::episode::call::Effect::Writes
+            && step.output.contains(name)
+            && !step.args.to_string().contains(name)
+    };
+    let earlier = &episode.steps[..episode.steps[at].after_steps.min(at)];
+    !earlier.iter().flat_map(|step| &step.findings).any(is_made)
+        && earlier.iter().rev().take(REACH).any(|step| step.findings.iter().any(is_missing) || brought(step))
+}
+
+/// The name that worked in place of a missing one, in the next call of the same kind that succeeded.
+fn alternative<'a>(episode: &'a Episode, failed: usize, place: &Place, missing: &str) -> Option<(usize, &'a str)> {
+    let step = &episode.steps[failed];
+    let is_lookup = |step: &Step| {
+        step.findings.iter().any(|finding| matches!(finding, Finding::Listed { .. })) && step.action != "SELECT"
+    };
+    let is_retry = |(_, retry): &(usize, &Step)| {
+        retry.succeeded() && retry.after_steps > failed && retry.tool == step.tool && !is_lookup(retry)
+    };
+    let (at, retry) = episode.steps.iter().enumerate().skip(failed + 1).take(REACH).find(is_retry)?;
+    let tried = Call::read(&step.tool, &step.args, &Default::default()).mentions;
+    let new_name = |finding: &'a Finding| match finding {
+        Finding::Worked { places, name }
+            if places.contains(place) && !tried.iter().any(|old| place.role.same(&old.name, name)) =>
+        {
+            Some(name.as_str())
+        }
+        _ => None,
+    };
+    let new: Vec<&str> = retry.findings.iter().filter_map(new_name).collect();
+    let likeness = |name: &&str| strsim::jaro_winkler(&name.to_lowercase(), &missing.to_lowercase());
+    let best = new.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    // Only in the same call with one name changed does an unlike name stand for the missing one.
+    let is_swap = || step.args.to_string().replace(missing, best) == retry.args.to_string();
+    (likeness(&best) >= ALIKE || is_swap()).then_some((at, best))
+}

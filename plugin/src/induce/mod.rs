@@ -1,0 +1,106 @@
+//! After a task: what its episode teaches, committed together with its mark as learned.
+
+mod facts;
+pub mod learner;
+mod recoveries;
+mod worked;
+
+use indexmap::IndexMap;
+
+use crate::asset::terms;
+use crate::bank::draft::{Draft, Editor, Testimony};
+use crate::bank::spool::Entry;
+use crate::bank::{Bank, BankError, Ledger, Shelf};
+use crate::episode::{Episode, catalogue};
+use crate::verify::{self, repeat};
+
+/// Learns from entries in one transaction, and returns the episodes that were new to the bank.
+pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError> {
+    let mut by_workspace: IndexMap<String, Vec<Episode>> = IndexMap::new();
+    for entry in entries {
+        let Entry::Episode(episode) = entry;
+        by_workspace.entry(episode.scope.workspace.clone()).or_default().push(episode);
+    }
+    bank.write(|ledger| {
+        let mut learned = Vec::new();
+        for (name, episodes) in by_workspace {
+            let workspace = bank.load(&name)?;
+            let shelf = workspace.shelf.read();
+            let mut draft = Draft::default();
+            let mut rejected = rustc_hash::FxHashSet::default();
+            for mut episode in episodes {
+                if ledger.is_learned(&episode.id)? {
+                    continue;
+                }
+                catalogue::discover(&mut episode);
+                let mut lesson = Lesson::new(&shelf, &mut draft, &episode);
+                facts::mine(&mut lesson);
+                recoveries::mine(&mut lesson);
+                worked::mine(&mut lesson);
+                note_rejections(ledger, &shelf, &episode, &mut rejected)?;
+                episode.compact();
+                ledger.save_episode(&episode)?;
+                learned.push(episode);
+            }
+            draft.commit(ledger)?;
+        }
+        Ok(learned)
+    })
+}
+
+/// Commits what a running task's step has proved wrong. The task's episode is learned when it ends, as any other.
+pub fn correct(bank: &Bank, episode: &Episode) -> Result<(), BankError> {
+    bank.write(|ledger| {
+        let workspace = bank.load(&episode.scope.workspace)?;
+        let mut draft = Draft::default();
+        verify::facts::apply(&mut Lesson::new(&workspace.shelf.read(), &mut draft, episode).editor(0), &|_, _| false);
+        draft.commit(ledger)
+    })
+}
+
+/// One episode, being read into a draft.
+struct Lesson<'a> {
+    shelf: &'a Shelf,
+    draft: &'a mut Draft,
+    episode: &'a Episode,
+    witness: u32,
+    /// For each of the user's turns, the terms that index what its steps teach.
+    cues: Vec<Vec<u32>>,
+}
+
+impl<'a> Lesson<'a> {
+    fn new(shelf: &'a Shelf, draft: &'a mut Draft, episode: &'a Episode) -> Self {
+        // The request says what a task is about, and a later turn what its steps are for.
+        let request = terms::cues(episode.request());
+        let later = episode.turns.iter().skip(1).map(|turn| [request.clone(), terms::cues(&turn.text)].concat());
+        let cues = [request.clone()].into_iter().chain(later).collect();
+        Self { shelf, draft, episode, witness: episode.witness(), cues }
+    }
+
+    /// Edits the draft on the evidence of one step.
+    fn editor(&mut self, step: usize) -> Editor<'_> {
+        let Self { shelf, episode, witness, .. } = *self;
+        let turn = episode.turns.iter().rposition(|turn| turn.after_steps <= step).unwrap_or(0);
+        let testimony = Some(Testimony { episode: &episode.id, cues: &self.cues[turn] });
+        Editor { shelf, draft: self.draft, scope: &episode.scope, witness, step: &episode.steps[step], testimony }
+    }
+}
+
+/// `rejected` holds the calls that this transaction has noted and the shelf does not show yet.
+fn note_rejections(
+    ledger: &mut Ledger,
+    shelf: &Shelf,
+    episode: &Episode,
+    rejected: &mut rustc_hash::FxHashSet<u64>,
+) -> Result<(), BankError> {
+    for step in &episode.steps {
+        let is_known = shelf.rejections.contains_key(&step.fingerprint) || rejected.contains(&step.fingerprint);
+        if repeat::outlasts_task(step) {
+            rejected.insert(step.fingerprint);
+            ledger.set_rejection(episode, step.fingerprint, step.failure.as_ref())?;
+        } else if is_known && step.succeeded() {
+            ledger.set_rejection(episode, step.fingerprint, None)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,238 @@
+//! Mines recoveries and pitfalls, and judges them in the tasks where they were followed.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Lesson;
+use super::facts::REACH;
+use crate::asset::tip::{self, Feature, Judgement, Remedy, Trial, WITNESSES_NEEDED};
+use crate::asset::{Asset, AssetId, Check, Key, Kind, Recovery, Stance, Status, scope_of_results};
+use crate::episode::call::{Effect, Language};
+use crate::episode::failure::Cause;
+use crate::episode::{Episode, Step, record};
+
+/// A command that changed in more words than this is another command.
+const MOST_REWORDED: usize = 3;
+
+pub fn mine(lesson: &mut Lesson) {
+    let episode = lesson.episode;
+    let mut tried: Vec<AssetId> = Vec::new();
+    for failed in 0..episode.steps.len() {
+        if let Some(retry) = retry_of(episode, failed).filter(|retry| episode.steps[*retry].succeeded())
+            && let Some(recovery) = recovery(episode, failed, retry)
+        {
+            support(lesson, recovery, retry, &mut tried);
+        }
+    }
+    let mut risked: Vec<AssetId> = Vec::new();
+    for (at, step) in episode.steps.iter().enumerate() {
+        let tips = lesson.draft.visible(lesson.shelf, Key::of(("tool", &step.tool)), &episode.scope);
+        let tips: Vec<Arc<Asset>> = tips.filter(|tip| tip.status != Status::Retired).cloned().collect();
+        if !tips.is_empty() {
+            let features = features(episode, at);
+            tips.iter().for_each(|tip| judge(lesson, tip, at, &features, &mut tried, &mut risked));
+        }
+    }
+}
+
+fn features(episode: &Episode, at: usize) -> Vec<Feature> {
+    let step = &episode.steps[at];
+    let done =
+        episode.steps[..step.after_steps.min(at)].iter().filter(|step| step.succeeded()).map(|step| &step.action);
+    let done: indexmap::IndexSet<&String> = episode.earlier_actions.iter().chain(done).collect();
+    tip::features(&step.args, step.language).into_iter().chain(done.into_iter().cloned().map(Feature::After)).collect()
+}
+
+/// The next attempt at what a failed step tried to do.
+fn retry_of(episode: &Episode, failed: usize) -> Option<usize> {
+    let step = &episode.steps[failed];
+    step.failure.as_ref().filter(|failure| failure.cause != Cause::Passing && !failure.signature.is_empty())?;
+    let is_alike = |other: &Step| {
+        let words =
+            |step: &Step| step.call_text().split_whitespace().map(str::to_owned).collect::<rustc_hash::FxHashSet<_>>();
+        let (ours, theirs) = (words(step), words(other));
+        2 * ours.intersection(&theirs).count() >= ours.len().max(theirs.len())
+    };
+    let is_retry = |other: &Step| {
+        other.tool == step.tool
+            && (other.action == step.action || (step.language == Language::Shell && is_alike(other)))
+    };
+    let same_call = |other: &Step| other.fingerprint == step.fingerprint;
+    let later = || {
+        episode.steps.iter().enumerate().skip(failed + 1).take(REACH).filter(|(_, other)| other.after_steps > failed)
+    };
+    // `npm install` is much like `npm test`, and is no retry of it if the very call follows.
+    let (next, attempt) = later().find(|(_, other)| is_retry(other))?;
+    let repeat = later().find(|(_, other)| same_call(other)).filter(|_| attempt.action != step.action);
+    Some(repeat.map_or(next, |(at, _)| at))
+}
+
+/// What turned a failed step into a success, if one thing did.
+fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> {
+    let (before, after) = (&episode.steps[failed], &episode.steps[retry]);
+    let failure = before.failure.as_ref()?;
+    let between = episode.steps[failed + 1..after.after_steps.clamp(failed + 1, retry)].iter();
+    let between: Vec<&Step> =
+        between.filter(|step| step.succeeded() && step.after_steps > failed && step.action != before.action).collect();
+    // A failing test that passes after an edit was fixed by the work, and teaches nothing.
+    if failure.cause == Cause::Outcome && between.iter().any(|step| step.effect == Effect::Writes) {
+        return None;
+    }
+    let first = |step: &&Step| (!record::is_record(&step.action)).then(|| Remedy::First(step.action.clone()));
+    let enabler = between
+        .iter()
+        .rfind(|step| step.effect != Effect::Reads)
+        .or(between.last().filter(|_| failure.cause == Cause::Unready));
+    let remedy = if before.fingerprint == after.fingerprint {
+        enabler.or(between.last().filter(|_| failure.cause == Cause::Refused)).and_then(first)?
+    } else if before.language != Language::Fields {
+        reworded(before, after).filter(|_| before.findings.is_empty() || before.language == Language::Shell)?
+    } else {
+        let (key, value) = changed_argument(&before.args, &after.args)?;
+        let supplier =
+            value.and_then(Value::as_str).and_then(|text| between.iter().rfind(|step| step.output.contains(text)));
+        match (supplier, value) {
+            (Some(supplier), _) => first(supplier)?,
+            (None, None) => Remedy::Omit(key.to_owned()),
+            // Another record in place of a missing one is no lesson.
+            (None, Some(_))
+                if failure.cause == Cause::Absent && before.findings.is_empty() && before.args.get(key).is_some() =>
+            {
+                return None;
+            }
+            (None, Some(value)) => Remedy::Set {
+                key: key.to_owned(),
+                to: tip::constant(key, value).or_else(|| form(value, &before.args[key])),
+            },
+        }
+    };
+    let (tool, action, signature) = (before.tool.clone(), Some(before.action.clone()), failure.signature.clone());
+    Some(Recovery { tool, action, signature, remedy, unless: Vec::new(), trials: Vec::new(), unremedied: (0, 0) })
+}
+
+fn reworded(before: &Step, after: &Step) -> Option<Remedy> {
+    let only_in = |step: &Step, other: &Step| -> Vec<String> {
+        let theirs = tip::features(&other.args, other.language);
+        let ours = tip::features(&step.args, step.language).into_iter().filter(|feature| !theirs.contains(feature));
+        ours.filter_map(|feature| if let Feature::Says(word) = feature { Some(word) } else { None }).collect()
+    };
+    let (from, to) = (only_in(before, after), only_in(after, before));
+    (1..=MOST_REWORDED).contains(&(from.len() + to.len())).then_some(Remedy::Reword { from, to })
+}
+
+/// The one argument in which two calls differ, with its new value.
+fn changed_argument<'a>(before: &'a Value, after: &'a Value) -> Option<(&'a str, Option<&'a Value>)> {
+    let (before, after) = (before.as_object()?, after.as_object()?);
+    let dropped = before.keys().filter(|key| !after.contains_key(*key));
+    let mut changed = after.keys().filter(|key| before.get(*key) != after.get(*key)).chain(dropped);
+    match (changed.next(), changed.next()) {
+        (Some(key), None) if !record::is_record(key) => Some((key, after.get(key))),
+        _ => None,
+    }
+}
+
+/// The form of a date or a number, with `#` for each digit, if that is what changed.
+fn form(value: &Value, before: &Value) -> Option<String> {
+    let form = |value: &Value| value.as_str().map(|text| text.replace(|c: char| c.is_ascii_digit(), "#"));
+    form(value).filter(|new| {
+        new.starts_with('#') && new.chars().all(|c| "#-/:.TZ+ ".contains(c)) && Some(new) != form(before).as_ref()
+    })
+}
+
+fn support(lesson: &mut Lesson, found: Recovery, retry: usize, tried: &mut Vec<AssetId>) {
+    let episode = lesson.episode;
+    let fresh = Asset::mined(
+        scope_of_results(&episode.scope, Kind::Tip),
+        Check::Recovery(found.clone()),
+        Status::Candidate,
+        episode.steps[retry].at,
+    );
+    if tried.contains(&fresh.id) {
+        return;
+    }
+    tried.push(fresh.id.clone());
+    let witness = lesson.witness;
+    let mut editor = lesson.editor(retry);
+    let old = editor.get(&fresh.id);
+    let mut new = old.as_deref().cloned().unwrap_or(fresh);
+    let mut counted = new.clone();
+    counted.count(witness, Stance::Supports);
+    let Some(Check::Recovery(known)) = &mut new.check else { return };
+    // Only what was the same each time is part of the lesson.
+    if known.action != found.action {
+        known.action = None;
+    }
+    if let (true, Remedy::Set { to, .. }) = (known.remedy != found.remedy, &mut known.remedy) {
+        *to = None;
+    }
+    let features = features(episode, retry);
+    if !known.is_excepted(&features) {
+        known.judge(Trial { worked: true, features });
+    }
+    if matches!(new.status, Status::Candidate | Status::Retired) && counted.support >= WITNESSES_NEEDED {
+        new.status = Status::Active;
+    }
+    let cause =
+        if old.is_some() { "the same remedy worked in another task" } else { "a failed call worked after this remedy" };
+    editor.put(old.as_deref(), new, Stance::Supports, cause);
+}
+
+/// What one step says of a TIP. Each episode counts once as a trial, and once as a call without the remedy.
+fn judge(
+    lesson: &mut Lesson,
+    tip: &Asset,
+    at: usize,
+    features: &[Feature],
+    tried: &mut Vec<AssetId>,
+    risked: &mut Vec<AssetId>,
+) {
+    let episode = lesson.episode;
+    let step = &episode.steps[at];
+    let mut new = tip.clone();
+    let Some(Check::Recovery(recovery)) = &mut new.check else { return };
+    let met_error = |step: &Step| step.failure.as_ref().is_some_and(|failure| failure.signature == recovery.signature);
+    if recovery.is_excepted(features) || !(step.succeeded() || met_error(step)) {
+        return;
+    }
+    if recovery.is_at_risk(&step.action, features) {
+        if !risked.contains(&tip.id) {
+            risked.push(tip.id.clone());
+            *if step.succeeded() { &mut recovery.unremedied.1 } else { &mut recovery.unremedied.0 } += 1;
+            lesson.editor(at).adjust(tip, new, "calls without the remedy were counted");
+        }
+        return;
+    }
+    let is_retry = || {
+        (at.saturating_sub(REACH)..at).any(|failed| {
+            met_error(&episode.steps[failed])
+                && retry_of(episode, failed) == Some(at)
+                && recovery.remedy.is_lacking(&self::features(episode, failed)) == Some(true)
+        })
+    };
+    // A call that never had the word or the argument did not leave it out on anyone's advice.
+    let shows_by_itself = match &recovery.remedy {
+        Remedy::Omit(_) => false,
+        Remedy::Reword { to, .. } => {
+            !to.is_empty() && to.iter().all(|word| features.contains(&Feature::Says(word.clone())))
+        }
+        _ => true,
+    };
+    let was_shown = episode.shown.iter().any(|shown| shown.id == tip.id);
+    let took_advice =
+        shows_by_itself && recovery.action.as_ref() == Some(&step.action) && (was_shown || !step.succeeded());
+    if tried.contains(&tip.id) || recovery.remedy.is_lacking(features) != Some(false) || !(took_advice || is_retry()) {
+        return;
+    }
+    tried.push(tip.id.clone());
+    let cause = match recovery.judge(Trial { worked: step.succeeded(), features: features.to_vec() }) {
+        Judgement::Stands => "it was followed",
+        Judgement::Narrowed => "one feature separates its failures from its successes",
+        Judgement::Fails => {
+            recovery.trials.clear();
+            (new.status, new.support) = (Status::Retired, 0);
+            "it was followed and failed, and nothing sets those calls apart"
+        }
+    };
+    lesson.editor(at).put(Some(tip), new, if step.succeeded() { Stance::Supports } else { Stance::Contradicts }, cause);
+}

@@ -1,0 +1,182 @@
+//! The hooks of a rail that has a working bank. They only route: to recall, to the running task, and to the spool.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use ttse_host_api::{Advice, Consult, PostTask, PostTool, PreTask, PreTool, Recall, UserTurn};
+
+use super::tasks::{Handle, Running, Tasks};
+use super::{Abilities, RailError};
+use crate::bank::spool::Entry;
+use crate::bank::{Bank, BankError, Workspace};
+use crate::config::Config;
+use crate::episode::secret::Masker;
+use crate::episode::{digest, pattern};
+use crate::induce::learner::Learner;
+use crate::recall::{self, Query};
+use crate::verify::{Gives, Task};
+
+/// How long a task waits for its workspace's first load. After that it starts without experience.
+const FIRST_LOAD: Duration = Duration::from_secs(2);
+
+pub struct Experience {
+    config: Arc<Config>,
+    pub bank: Arc<Bank>,
+    pub learner: Learner,
+    masker: Arc<Masker>,
+    tasks: Arc<Mutex<Tasks>>,
+}
+
+impl Experience {
+    pub fn open(config: Arc<Config>) -> Result<Self, RailError> {
+        let bank = Arc::new(Bank::open(&config)?);
+        let tasks = Arc::new(Mutex::new(Tasks::default()));
+        let (idle_bank, idle_tasks) = (bank.clone(), tasks.clone());
+        let learner = Learner::start(bank.clone(), move || {
+            let idle = idle_tasks.lock().remove_idle();
+            idle.iter().for_each(|handle| drop(close(&idle_bank, &idle_tasks, handle, PostTask::default())));
+        })?;
+        Ok(Self { masker: Arc::new(Masker::new(&config.redact)), config, bank, learner, tasks })
+    }
+
+    pub fn pre_task(&self, request: PreTask, abilities: Abilities) -> Recall {
+        // An id that is used again ends the task that had it.
+        self.post_task(PostTask { task: request.task.clone(), ..PostTask::default() });
+        let Some(switches) = self.config.switches(request.mode.as_deref().unwrap_or("agent")) else {
+            return Recall::default();
+        };
+        let id = request.task.clone();
+        let earlier = request
+            .conversation
+            .as_ref()
+            .map(|conversation| self.tasks.lock().earlier_actions(&request.scope, conversation));
+        let workspace = self.workspace(&request.scope.workspace);
+        let mut task = Task::begin(request, earlier.unwrap_or_default(), workspace, self.masker.clone());
+        let draw = digest(&format!("holdout {}", task.episode.witness()));
+        task.episode.held_out = f64::from(draw) < self.config.holdout * 2f64.powi(32);
+        let injects = switches.inject && !task.episode.held_out;
+        task.gives =
+            Gives { prompts: injects && abilities.prompts, warnings: injects && abilities.gates && abilities.reports };
+        let request = task.episode.request().to_owned();
+        let handle = Arc::new(Mutex::new(Running { task, evolves: switches.evolve && abilities.reports }));
+        self.tasks.lock().insert(id.clone(), handle);
+        self.with_task(&id, |running| self.tell(&mut running.task, &request))
+    }
+
+    pub fn user_turn(&self, turn: &UserTurn) -> Recall {
+        self.with_task(&turn.task, |running| {
+            let text = running.task.hear(&turn.text);
+            self.tell(&mut running.task, &text)
+        })
+    }
+
+    /// `guard` is the verdict of whatever else has a say in the call.
+    pub fn pre_tool(&self, request: &PreTool, guard: Advice) -> Advice {
+        let advise =
+            |running: &mut Running| (!self.ignores(&request.tool)).then(|| running.task.before(request, guard.clone()));
+        self.with_task(&request.task, advise).unwrap_or(guard)
+    }
+
+    pub fn post_tool(&self, result: &PostTool) -> Option<String> {
+        if self.ignores(&result.tool) {
+            return None;
+        }
+        self.with_task(&result.task, |running| {
+            let (note, alarm) = running.task.after(result);
+            alarm.filter(|_| running.evolves).into_iter().for_each(|alarm| self.learner.raise(alarm));
+            note
+        })
+    }
+
+    pub fn post_task(&self, end: PostTask) {
+        let handle = self.tasks.lock().remove(&end.task);
+        handle.into_iter().zip([end]).for_each(|(handle, end)| self.close(&handle, end));
+    }
+
+    pub fn consult(&self, request: &Consult) -> Recall {
+        let Ok(kind) = request.kind.as_deref().map(str::parse).transpose() else { return Recall::default() };
+        let (text, scope) = (&self.masker.excerpt(&request.query, 8_192, &mut Default::default()), &request.scope);
+        let query = Query {
+            text,
+            scope,
+            kind,
+            budget_chars: self.config.inject_budget_chars,
+            most_items: self.config.consult_top_k,
+            told: &[],
+        };
+        recall::recall(&self.workspace(&scope.workspace), &query)
+    }
+
+    /// Runs `hook` on a running task. An unknown task gets the neutral reply.
+    pub fn with_task<R: Default>(&self, id: &str, hook: impl FnOnce(&mut Running) -> R) -> R {
+        let Some(handle) = self.tasks.lock().get(id) else { return R::default() };
+        let mut running = handle.lock();
+        let (reply, bytes) = (hook(&mut running), running.task.bytes());
+        drop(running);
+        let evicted = self.tasks.lock().touch(id, bytes);
+        evicted.iter().for_each(|handle| self.close(handle, PostTask::default()));
+        reply
+    }
+
+    pub fn close_all(&self) {
+        let open = self.tasks.lock().remove_all();
+        open.iter().for_each(|handle| self.close(handle, PostTask::default()));
+    }
+
+    fn workspace(&self, name: &str) -> Arc<Workspace> {
+        let workspace = self.bank.workspace(name);
+        if !workspace.is_searchable() {
+            self.learner.load(name, FIRST_LOAD);
+        }
+        workspace
+    }
+
+    fn tell(&self, task: &mut Task, text: &str) -> Recall {
+        if !task.gives.prompts {
+            return Recall::default();
+        }
+        let (scope, told) = (&task.episode.scope, &task.episode.shown);
+        let query = Query {
+            text,
+            scope,
+            kind: None,
+            budget_chars: self.config.inject_budget_chars,
+            most_items: usize::MAX,
+            told,
+        };
+        let recall = recall::recall(&task.workspace, &query);
+        task.told(&recall);
+        recall
+    }
+
+    /// Our own tools only give back what we know, which is no evidence.
+    fn ignores(&self, tool: &str) -> bool {
+        self.config.ignore_tools.iter().any(|ignored| ignored == tool) || pattern!("(?:^|_)ttse_").is_match(tool)
+    }
+
+    fn close(&self, handle: &Handle, end: PostTask) {
+        match close(&self.bank, &self.tasks, handle, end) {
+            Ok(()) => self.learner.wake(),
+            Err(error) => self.learner.complain(&error),
+        }
+    }
+}
+
+/// Ends a task, and puts its episode in the spool.
+fn close(bank: &Bank, tasks: &Mutex<Tasks>, handle: &Handle, end: PostTask) -> Result<(), BankError> {
+    let mut running = handle.lock();
+    let episode = running.task.finish(end);
+    // A hook that was waiting for this task must not store it again.
+    let evolves = std::mem::take(&mut running.evolves);
+    if let Some(conversation) = &episode.conversation {
+        tasks.lock().remember(episode.scope.clone(), conversation.clone(), running.task.actions());
+    }
+    if evolves { bank.spool.append(&Entry::Episode(episode)).map(drop) } else { Ok(()) }
+}
+
+impl Drop for Experience {
+    fn drop(&mut self) {
+        self.close_all();
+    }
+}

@@ -1,0 +1,206 @@
+//! The rail as a host meets it: one method for each hook, each with a neutral reply for when it cannot work.
+
+mod experience;
+mod tasks;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use serde::Serialize;
+use ttse_host_api::{
+    Advice, Capability, Consult, Done, Hello, Host, Note, PostTask, PostTool, PreAnswer, PreTask, PreTool, Recall,
+    Request, Status, UserTurn,
+};
+
+use crate::bank::{Bank, BankError};
+use crate::config::{Config, ConfigError};
+use experience::Experience;
+
+#[derive(Debug, thiserror::Error)]
+enum RailError {
+    #[error("the bank cannot be used: {0}")]
+    Bank(#[from] BankError),
+    #[error("the background work cannot start: {0}")]
+    Threads(#[from] std::io::Error),
+}
+
+/// What the host does for the rail.
+#[derive(Debug, Clone, Copy)]
+struct Abilities {
+    prompts: bool,
+    reports: bool,
+    gates: bool,
+}
+
+impl Abilities {
+    fn of(capabilities: &[Capability]) -> Self {
+        let has = |capability| capabilities.contains(&capability);
+        Self {
+            prompts: has(Capability::SystemPrompt),
+            reports: has(Capability::ToolEvents),
+            gates: has(Capability::ToolGate),
+        }
+    }
+
+    fn are_enough(self) -> bool {
+        self.prompts || self.reports
+    }
+}
+
+pub struct Rail {
+    abilities: RwLock<Abilities>,
+    /// Or why there is none.
+    experience: Result<Experience, String>,
+}
+
+impl Rail {
+    /// Opens the bank and starts learning. A rail that is off, or cannot work, touches nothing and starts no thread.
+    pub fn open(config: Config, host: Host) -> Self {
+        let abilities = Abilities::of(&host.capabilities);
+        let experience = if !config.enabled {
+            Err("the rail is off; set `enabled: true` under react.ttse".to_owned())
+        } else if !abilities.are_enough() {
+            Err(USELESS_HOST.to_owned())
+        } else {
+            Experience::open(Arc::new(config))
+                .map_err(|error| error.to_string())
+                .inspect_err(|why| tracing::warn!("{why}; tasks go on without experience"))
+        };
+        Self { abilities: RwLock::new(abilities), experience }
+    }
+
+    /// A rail whose configuration cannot be used: it says so once, and does nothing.
+    pub fn misconfigured(error: &ConfigError) -> Self {
+        tracing::warn!("{error}; tasks go on without experience");
+        Self { abilities: RwLock::new(Abilities::of(&Capability::DEFAULT)), experience: Err(error.to_string()) }
+    }
+
+    /// Closes the tasks that are still open, with their outcome unknown, and learns all that is waiting.
+    pub fn finish(self) {
+        self.with_experience(|experience, _| experience.close_all());
+        self.flush();
+    }
+
+    pub fn status(&self) -> Status {
+        let abilities = *self.abilities.read();
+        let (active, reason) = match &self.experience {
+            Err(why) => (false, why.as_str()),
+            Ok(_) if !abilities.are_enough() => (false, USELESS_HOST),
+            Ok(_) if !abilities.prompts => (true, "the host lacks system_prompt: learning, and injecting nothing"),
+            Ok(_) if !abilities.reports => {
+                (true, "the host lacks tool_events: injecting, and neither verifying nor learning")
+            }
+            Ok(_) if !abilities.gates => (true, "the host lacks tool_gate: giving no warnings"),
+            Ok(_) => (true, "learning and injecting"),
+        };
+        Status { active, reason: reason.to_owned() }
+    }
+
+    /// Whether every hook would give its neutral reply, whatever the host goes on to say.
+    pub fn is_idle(&self) -> bool {
+        self.experience.is_err()
+    }
+
+    /// The bank, if the rail has one open.
+    pub fn bank(&self) -> Option<&Arc<Bank>> {
+        self.experience.as_ref().ok().map(|experience| &experience.bank)
+    }
+
+    /// Closes the ledger for a newer copy of the library. Running tasks finish from memory, into the spool.
+    pub fn release_ledger(&self) {
+        self.experience.iter().for_each(|experience| experience.learner.pause(|| experience.bank.disconnect()));
+    }
+
+    /// Opens the ledger again, when the newer copy did not work.
+    pub fn reclaim_ledger(&self) {
+        if let Ok(experience) = &self.experience {
+            experience.bank.connect().unwrap_or_else(|error| experience.learner.complain(&error));
+        }
+    }
+
+    /// Answers one request in JSON. One that cannot be read gets `{"error": …}`.
+    pub fn call_json(&self, request: &str) -> String {
+        match serde_json::from_str(request) {
+            Ok(request) => self.call(request),
+            Err(error) => json(serde_json::json!({"error": format!("not a hook request: {error}")})),
+        }
+    }
+
+    /// Answers a request, in JSON.
+    pub fn call(&self, request: Request) -> String {
+        match request {
+            Request::Hello(hello) => json(self.hello(hello)),
+            Request::PreTask(request) => json(self.pre_task(request)),
+            Request::UserTurn(turn) => json(self.user_turn(&turn)),
+            Request::PreTool(request) => json(self.pre_tool(&request)),
+            Request::PostTool(result) => json(self.post_tool(&result)),
+            Request::PreAnswer(answer) => json(self.pre_answer(&answer)),
+            Request::PostTask(end) => json(self.post_task(end)),
+            Request::Feedback(_) => json(Done {}),
+            Request::Consult(request) => json(self.consult(&request)),
+            Request::Flush(_) => json(self.flush()),
+        }
+    }
+
+    pub fn hello(&self, hello: Hello) -> Status {
+        if let Some(capabilities) = hello.capabilities {
+            *self.abilities.write() = Abilities::of(&capabilities);
+        }
+        self.status()
+    }
+
+    pub fn pre_task(&self, request: PreTask) -> Recall {
+        self.with_experience(|experience, abilities| experience.pre_task(request, abilities))
+    }
+
+    pub fn user_turn(&self, turn: &UserTurn) -> Recall {
+        self.with_experience(|experience, _| experience.user_turn(turn))
+    }
+
+    pub fn pre_tool(&self, request: &PreTool) -> Advice {
+        self.with_experience(|experience, _| experience.pre_tool(request, Advice::default()))
+    }
+
+    pub fn post_tool(&self, result: &PostTool) -> Note {
+        Note {
+            note: self
+                .with_experience(|experience, abilities| abilities.reports.then(|| experience.post_tool(result))?),
+        }
+    }
+
+    pub fn pre_answer(&self, _answer: &PreAnswer) -> Advice {
+        Advice::default()
+    }
+
+    pub fn post_task(&self, end: PostTask) -> Done {
+        self.with_experience(|experience, _| experience.post_task(end));
+        Done {}
+    }
+
+    pub fn consult(&self, request: &Consult) -> Recall {
+        self.with_experience(|experience, _| experience.consult(request))
+    }
+
+    pub fn flush(&self) -> Done {
+        self.with_experience(|experience, _| experience.learner.flush());
+        Done {}
+    }
+
+    /// A fault of ours costs the host one neutral reply.
+    fn with_experience<R: Default>(&self, hook: impl FnOnce(&Experience, Abilities) -> R) -> R {
+        let abilities = *self.abilities.read();
+        match &self.experience {
+            Ok(experience) if abilities.are_enough() => {
+                catch_unwind(AssertUnwindSafe(|| hook(experience, abilities))).unwrap_or_default()
+            }
+            _ => R::default(),
+        }
+    }
+}
+
+const USELESS_HOST: &str = "the host has neither system_prompt nor tool_events";
+
+fn json(reply: impl Serialize) -> String {
+    serde_json::to_string(&reply).unwrap_or_else(|_| "{}".to_owned())
+}

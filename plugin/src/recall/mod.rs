@@ -1,0 +1,34 @@
+//! Before a task: which experience it is told. Code decides what may be shown, BM25 orders it, and the budget cuts it.
+
+mod choose;
+mod prompt;
+mod rank;
+
+use ttse_host_api::{Recall, Scope};
+
+use crate::asset::{Kind, terms};
+use crate::bank::Workspace;
+use crate::episode::Shown;
+
+/// A request for experience.
+#[derive(Debug, Clone, Copy)]
+pub struct Query<'a> {
+    pub text: &'a str,
+    pub scope: &'a Scope,
+    pub kind: Option<Kind>,
+    pub budget_chars: usize,
+    pub most_items: usize,
+    /// What the task has been told already.
+    pub told: &'a [Shown],
+}
+
+/// The prompt for a request. The same bank and request give the same bytes.
+pub fn recall(workspace: &Workspace, query: &Query) -> Recall {
+    let terms = terms::of_request(query.text);
+    let withheld = workspace.withheld.lock().clone();
+    let shelf = workspace.shelf.read();
+    let Some(index) = workspace.index.read().clone() else { return Recall::default() };
+    let audience = rank::Audience { shelf: &shelf, query, withheld: &withheld };
+    let ranked = rank::rank(&index, &audience, &terms);
+    prompt::write(&choose::choose(&audience, &ranked), query, &terms)
+}

@@ -1,0 +1,94 @@
+//! Exact repeats of calls that were rejected.
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+use ttse_host_api::Scope;
+
+use crate::asset::{Kind, scope_of_results, wording};
+use crate::bank::Shelf;
+use crate::episode::Step;
+use crate::episode::call::{Effect, Position};
+use crate::episode::failure::{Cause, Failure};
+
+const MOST_REMEMBERED: usize = 1_024;
+
+/// A keyed hash of a whole call, secrets included, and of where it ran. The order of its keys does not matter.
+pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &str, args: &Value) -> u64 {
+    fn text(into: &mut Vec<u8>, text: &str) {
+        into.extend(text.len().to_le_bytes());
+        into.extend(crate::episode::head(text, 1 << 16).as_bytes());
+    }
+    fn value(into: &mut Vec<u8>, json: &Value) {
+        match json {
+            Value::Object(fields) => {
+                let mut sorted: Vec<_> = fields.iter().collect();
+                sorted.sort_by_key(|(key, _)| *key);
+                for (key, field) in sorted {
+                    text(into, key);
+                    value(into, field);
+                }
+            }
+            Value::Array(items) => items.iter().for_each(|item| value(into, item)),
+            Value::String(string) => text(into, string),
+            scalar => into.extend(scalar.to_string().as_bytes()),
+        }
+        into.push(0);
+    }
+    let Scope { account, version, .. } = scope_of_results(scope, Kind::Fact);
+    let mut bytes = Vec::with_capacity(512);
+    for part in [&account, &version, &position.folder, &position.database] {
+        text(&mut bytes, part.as_deref().unwrap_or_default());
+    }
+    text(&mut bytes, tool);
+    value(&mut bytes, args);
+    blake3::keyed_hash(key, &bytes).as_bytes().first_chunk().map_or(0, |first| u64::from_le_bytes(*first))
+}
+
+/// Whether a rejection is worth remembering in later tasks. A missing name is, as a dead end, which can end.
+pub fn outlasts_task(step: &Step) -> bool {
+    step.findings.is_empty()
+        && step.failure.as_ref().is_some_and(|failure| failure.cause.is_rejection() && failure.cause != Cause::Unready)
+}
+
+/// The calls of one task that were rejected, and what has happened since.
+#[derive(Debug, Default)]
+pub struct Repeats {
+    /// The latest result of a call: a rejection with the counts at the time, or none.
+    latest: FxHashMap<u64, Option<(Failure, Counts)>>,
+    counts: Counts,
+}
+
+#[derive(Debug, Default, Clone, Copy)]
+struct Counts {
+    successes: usize,
+    changes: usize,
+}
+
+impl Repeats {
+    /// `revealed` says that the step showed the environment to be other than was thought.
+    pub fn record(&mut self, step: &Step, revealed: bool) {
+        if step.succeeded() {
+            self.counts.successes += 1;
+            self.counts.changes += usize::from(step.effect != Effect::Reads || revealed);
+        }
+        if self.latest.len() >= MOST_REMEMBERED {
+            self.latest.clear();
+        }
+        let rejection = step.failure.clone().filter(|failure| failure.cause.is_rejection());
+        self.latest.insert(step.fingerprint, rejection.map(|failure| (failure, self.counts)));
+    }
+
+    /// What to say of a call that was rejected before, unless something since could have changed the result.
+    pub fn warning(&self, fingerprint: u64, effect: Effect, shelf: &Shelf) -> Option<String> {
+        let (failure, then, when) = match self.latest.get(&fingerprint) {
+            Some(latest) => latest.as_ref().map(|(failure, then)| (failure, *then, "earlier in this task"))?,
+            None => (shelf.rejections.get(&fingerprint)?, Counts::default(), "in an earlier task"),
+        };
+        let still_holds = match failure.cause {
+            Cause::Malformed if effect != Effect::Runs => true,
+            Cause::Unready => then.successes == self.counts.successes,
+            _ => then.changes == self.counts.changes,
+        };
+        still_holds.then(|| format!("This exact call was rejected {when}: {}", wording::quoted(&failure.signature)))
+    }
+}
