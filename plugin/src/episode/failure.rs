@@ -46,8 +46,8 @@ impl Cause {
 pub fn looks_failed(output: &str) -> bool {
     let start = head(output.trim_start(), 300);
     pattern!(concat!(
-        r#"(?i-u)\A(?:\W{0,4}(?:<tool_use_error>|error\b[^s]|fatal:|exception\b|traceback \(|failed to\b|an error occurred|[\w.]+(?:error|exception)[:)])"#,
-        r#"|\{\s*"errors?"\s*:\s*(?:"[^"]|\{\s*"|\[\s*[{"]|true)|exit (?:code|status):? [1-9]|(?:http(?:/[\d.]+)? |status:? )[45]\d\d\b"#,
+        r#"(?i-u)\A(?:[[:punct:]\s]{0,4}(?:<tool_use_error>|error\b|fatal:|exception\b|traceback \(|failed to\b|an error occurred|[\w.]+(?:error|exception)[:)])"#,
+        r#"|\{\s*"errors?"\s*:\s*(?:"\w|\{\s*"|\[\s*[{"]|true)|exit (?:code|status):? [1-9]|(?:http(?:/[\d.]+)? |status:? )[45]\d\d\b"#,
         r"|(?u:[^\n]*): (?:command not found|no such file or directory|permission denied)(?:\n|\z)|no such (?:table|column):|(?u:错误|失败|异常))"
     ))
     .is_match(start)
@@ -119,8 +119,8 @@ fn cause(call: &Call, message: &str) -> Cause {
     // A quoted name is not the error's wording: a column may be called `timeout`.
     let wording = pattern!(r#"(?-u:\B)(?:'[^'\n]*'|"[^"\n]*"|`[^`'\n]*[`'])"#).replace_all(message, "");
     let passing = pattern!(concat!(
-        r"(?i-u)timed? ?out\b|timeouterror|etimedout|deadline exceeded|rate.?limit|too many (?:requests|connections)|throttl|quota exceeded",
-        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned)\W{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
+        r"(?i-u)timed? ?out\b|timeouterror|etimedout|deadline exceeded|rate[ _-]?limit|too many (?:requests|connections)|throttl|quota exceeded",
+        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned)[[:punct:]\s]{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
         r"|unavailable|overloaded|temporar(?:y failure|ily)|try again (?:later|in)|please retry|econn|connection ?(?:\w+ )?(?:refused|reset|closed|aborted|lost|error|failed)",
         r"|lost connection|(?:can'?t|cannot|could not|failed to|unable to) (?:connect|resolve host)|gone away|broken pipe|network (?:error|is unreachable)|hang up",
         r"|deadlock|database is locked|interrupted|cancell?ed by|user (?:denied|rejected|doesn't want)|(?u:超时|限流|稍后|繁忙|连接失败)"
@@ -258,7 +258,7 @@ fn is_about(role: Role, line: &str) -> bool {
                 .is_match(line)
         }
         _ => {
-            pattern!(r"(?i-u)\b4(?:04|10)\b|\A\W*(?:error\W*)?not found\W*\z|no such (?:route|endpoint)").is_match(line)
+            pattern!(r"(?i-u)\b4(?:04|10)\b|\A[[:punct:]\s]*(?:error[[:punct:]\s]*)?not found[[:punct:]\s]*\z|no such (?:route|endpoint)").is_match(line)
         }
     }
 }

@@ -157,7 +157,7 @@ impl Rows {
         };
         let is_title = |cell: &String| {
             pattern!(
-                r"(?i-u)\A(?:(?:data_?|column_)?type|cid|(?:table|column)_name|field|tables_in_.*|database|tablename)\z"
+                r"(?i-u)\A(?:(?:data_?|column_)?type|cid|(?:table|column)_name|field|tables_in_\w*|database|tablename)\z"
             )
             .is_match(cell)
         };
