@@ -4,6 +4,7 @@
 //! Hosts load this crate's dynamic library through `ttse-host-api`. The `ttse` command links it directly.
 //! `docs/architecture.md` walks through the modules.
 
+mod abi;
 pub mod asset;
 pub mod bank;
 pub mod clock;
