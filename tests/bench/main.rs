@@ -1,10 +1,11 @@
 //! The benchmarks: `cargo build --release --workspace && target/release/bench [TOPIC…]`. A file per topic.
 
 mod hooks;
+mod loader;
 
 use std::time::{Duration, Instant};
 
-const TOPICS: &[(&str, fn())] = &[("hooks", hooks::run)];
+const TOPICS: &[(&str, fn())] = &[("hooks", hooks::run), ("loader", loader::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

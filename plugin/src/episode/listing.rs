@@ -36,7 +36,12 @@ pub fn read(lookup: &Lookup, output: &str, whole: bool) -> Vec<Finding> {
         Shape::Heading => listed(place, heading(output), true).into_iter().collect(),
         Shape::Pairs => by_table(place, pairs(output), complete),
         Shape::Rows => {
-            let rows = Rows::read(output);
+            let mut rows = Rows::read(output);
+            // SQLite's catalogue, printed with its heading. Among columns, `name` would more likely be one of them.
+            let starts_with_title = rows.cells.first().is_some_and(|row| row == &["name"] || row == &["tbl_name"]);
+            if place.role == Role::Table && rows.heading.is_empty() && !rows.structured && starts_with_title {
+                rows.heading = rows.cells.remove(0);
+            }
             let (names, understood) = if place.role == Role::File { files(place, &rows) } else { schema_names(&rows) };
             listed(place, names, complete && understood && !rows.partial).into_iter().collect()
         }

@@ -318,9 +318,11 @@ impl<'a> Tool<'a> {
             }
             return;
         };
-        // A workbook is to its sheets what a database is to its tables.
+        // A workbook is to its sheets what a database is to its tables. Any other file is where the rows go or come from.
+        let is_sheet = self.fields.keys().any(|key| is_one_of!(key, "sheet sheet_name"));
+        let holds_it = |file: &&str| is_sheet || super::pattern!(r"(?i-u)\.(?:db|sqlite3?|duckdb)\z").is_match(file);
         let mut database = self.database.clone();
-        database.extend(text_of(self.fields, is_path_key).map(str::to_owned));
+        database.extend(text_of(self.fields, is_path_key).filter(holds_it).map(str::to_owned));
         let (tables, table) = sql::table_place(&database, &table.split('.').collect::<Vec<_>>());
         let columns = Place::new(Role::Column, &tables.within, table);
         let makes_table = self.is(|word| is_one_of!(word, "table collection sheet")) && call.effect != Effect::Reads;
