@@ -96,6 +96,7 @@ pub struct LlmSettings {
     pub base_url: Option<String>,
     pub api_key: Option<String>,
     pub daily_token_budget: u64,
+    pub timeout_seconds: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -113,7 +114,8 @@ pub struct OntologySettings {
 
 impl Default for LlmSettings {
     fn default() -> Self {
-        Self { model: None, base_url: None, api_key: None, daily_token_budget: 200_000 }
+        // A small model on a laptop's processor needs about a minute for one reflection.
+        Self { model: None, base_url: None, api_key: None, daily_token_budget: 200_000, timeout_seconds: 120 }
     }
 }
 

@@ -4,6 +4,7 @@ pub mod draft;
 pub mod index;
 mod ledger;
 mod shelf;
+pub mod spending;
 pub mod spool;
 mod sqlite;
 pub mod store;

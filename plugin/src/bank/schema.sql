@@ -58,3 +58,35 @@ CREATE TABLE rejections (
     PRIMARY KEY (workspace, fingerprint)
 );
 CREATE INDEX rejections_by_seq ON rejections (seq);
+
+-- What learning has spent on models. `day` is the time at which the day began.
+CREATE TABLE spending (
+    day BIGINT NOT NULL,
+    workspace TEXT NOT NULL,
+    purpose TEXT NOT NULL,
+    calls BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    PRIMARY KEY (day, workspace, purpose)
+);
+
+-- Surprising episodes, for a model to read. `topic` is a hash. One is free to take from `due`, and done when that is null.
+CREATE TABLE reflections (
+    episode TEXT PRIMARY KEY REFERENCES episodes (id) ON DELETE CASCADE,
+    topic BIGINT NOT NULL,
+    urgency BIGINT NOT NULL,
+    at BIGINT NOT NULL,
+    due BIGINT,
+    tries BIGINT NOT NULL
+);
+CREATE INDEX reflections_by_due ON reflections (due);
+CREATE INDEX reflections_by_topic ON reflections (topic);
+
+-- Embeddings, which can always be made again. `digest` is that of the text that was embedded.
+CREATE TABLE vectors (
+    asset TEXT NOT NULL REFERENCES assets (id) ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    digest BIGINT NOT NULL,
+    vector TEXT NOT NULL,
+    PRIMARY KEY (asset, model)
+);

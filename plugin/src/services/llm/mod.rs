@@ -1,6 +1,7 @@
 //! A chat model, at an OpenAI-compatible endpoint or lent by the host. Each question has a deadline, a bounded number
 //! of attempts and a typed answer.
 
+mod budget;
 mod chat;
 mod reply;
 
@@ -10,14 +11,13 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use ttse_host_api::{LlmMessage, LlmReply, LlmRequest, Service, Usage};
+use ttse_host_api::{Host, LlmMessage, LlmReply, LlmRequest, Service, Usage};
 
 use self::chat::Chat;
 use super::deadline::Calls;
 use super::{EndpointError, Late};
+use crate::config::LlmSettings;
 
-/// A small model on a laptop's processor needs about a minute for one reflection.
-const DEFAULT_DEADLINE: Duration = Duration::from_secs(120);
 /// One attempt to find that a provider takes no schema, one lost to a passing fault, and one to succeed.
 const MAX_ATTEMPTS: u32 = 3;
 /// The pause after a passing fault, when the provider names none.
@@ -40,6 +40,8 @@ pub enum LlmError {
     Paused(u64),
     #[error("the model's reply was a refusal, cut off, or not in the form asked for")]
     Unreadable,
+    #[error("today's tokens for learning are spent; `llm.daily_token_budget` sets how many there are")]
+    BudgetSpent,
 }
 
 /// An answer and its cost. A useless answer costs as much as a good one.
@@ -57,6 +59,7 @@ pub struct Answer<T> {
 pub struct Llm {
     source: Source,
     deadline: Duration,
+    daily_token_budget: u64,
     calls: Calls,
     paused_until: Arc<Mutex<Instant>>,
 }
@@ -68,19 +71,37 @@ enum Source {
 }
 
 impl Llm {
+    /// The model that the settings name, or else the host's, if it lends one.
+    pub fn configured(settings: &LlmSettings, host: &Host) -> Option<Self> {
+        if settings.base_url.is_none() && (settings.model.is_some() || settings.api_key.is_some()) {
+            tracing::warn!("ttse.llm has no base_url, so its model is not used");
+        }
+        // A server with one model takes any name for it.
+        let model = settings.model.as_deref().unwrap_or("default");
+        let named = settings.base_url.as_ref().map(|url| Self::endpoint(model, url, settings.api_key.as_deref()));
+        let llm = named.or_else(|| host.llm.clone().map(Self::lent))?;
+        Some(Self::new(llm.source, settings))
+    }
+
     /// The model at an OpenAI-compatible service. Nothing is sent until it is asked.
     pub fn endpoint(model: &str, base_url: &str, api_key: Option<&str>) -> Self {
-        Self::new(Source::Endpoint(Arc::new(Chat::new(model, base_url, api_key))))
+        Self::new(Source::Endpoint(Arc::new(Chat::new(model, base_url, api_key))), &LlmSettings::default())
     }
 
     /// The host's own model. It is asked once: retrying is the host's business.
     pub fn lent(service: Service<LlmRequest, LlmReply>) -> Self {
-        Self::new(Source::Lent(service))
+        Self::new(Source::Lent(service), &LlmSettings::default())
     }
 
-    fn new(source: Source) -> Self {
+    fn new(source: Source, settings: &LlmSettings) -> Self {
         let paused_until = Arc::new(Mutex::new(Instant::now()));
-        Self { source, deadline: DEFAULT_DEADLINE, calls: Calls::default(), paused_until }
+        Self {
+            source,
+            deadline: Duration::from_secs(settings.timeout_seconds.into()),
+            daily_token_budget: settings.daily_token_budget,
+            calls: Calls::default(),
+            paused_until,
+        }
     }
 
     /// The same model, with another limit on each question, retries included.
