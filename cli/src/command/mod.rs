@@ -1,6 +1,7 @@
 //! The commands, a file for each or for a few that belong together.
 
 mod curate;
+mod feedback;
 mod list;
 mod recall;
 mod show;
@@ -30,6 +31,8 @@ pub enum Command {
     Enable(curate::Target),
     /// Restore an earlier version of an asset
     Rollback(curate::Rollback),
+    /// Give a verdict on a task, or correct it
+    Feedback(feedback::Feedback),
 }
 
 impl Command {
@@ -44,6 +47,7 @@ impl Command {
             Self::Disable(target) => target.disable(context),
             Self::Enable(target) => target.enable(context),
             Self::Rollback(command) => command.run(context),
+            Self::Feedback(command) => command.run(context),
         }
     }
 }

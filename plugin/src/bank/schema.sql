@@ -90,3 +90,6 @@ CREATE TABLE vectors (
     vector TEXT NOT NULL,
     PRIMARY KEY (asset, model)
 );
+
+-- Feedback on tasks that have not ended yet.
+CREATE TABLE waiting_feedback (task TEXT NOT NULL, at BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (task, at));

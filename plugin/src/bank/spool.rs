@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::BankError;
 use crate::clock::Time;
 use crate::episode::Episode;
+use crate::episode::feedback::Feedback;
 
 const WAITING: &str = "json";
 const SET_ASIDE: &str = "failed";
@@ -20,6 +21,7 @@ const SET_ASIDE: &str = "failed";
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     Episode(Episode),
+    Feedback(Feedback),
 }
 
 #[derive(Debug)]

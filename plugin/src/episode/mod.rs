@@ -5,6 +5,7 @@
 pub mod call;
 pub mod catalogue;
 pub mod failure;
+pub mod feedback;
 pub mod finding;
 pub mod listing;
 pub mod record;
@@ -60,6 +61,9 @@ pub struct Episode {
     pub score: Option<f64>,
     pub answer: Option<String>,
     pub usage: Option<Usage>,
+    /// What was said of it afterwards, oldest first. `score` is already the latest verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub feedback: Vec<feedback::Feedback>,
     pub started_at: Time,
     pub ended_at: Time,
 }

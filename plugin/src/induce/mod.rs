@@ -1,6 +1,7 @@
 //! After a task: what its episode teaches, committed together with its mark as learned.
 
 mod facts;
+pub mod feedback;
 pub mod learner;
 mod recoveries;
 mod worked;
@@ -14,12 +15,15 @@ use crate::bank::{Bank, BankError, Ledger, Shelf};
 use crate::episode::{Episode, catalogue};
 use crate::verify::{self, repeat};
 
-/// Learns from entries in one transaction, and returns the episodes that were new to the bank.
+/// Learns from entries in one transaction, and returns the episodes that were new to the bank or got new feedback.
 pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError> {
     let mut by_workspace: IndexMap<String, Vec<Episode>> = IndexMap::new();
+    let mut given = Vec::new();
     for entry in entries {
-        let Entry::Episode(episode) = entry;
-        by_workspace.entry(episode.scope.workspace.clone()).or_default().push(episode);
+        match entry {
+            Entry::Episode(episode) => by_workspace.entry(episode.scope.workspace.clone()).or_default().push(episode),
+            Entry::Feedback(feedback) => given.push(feedback),
+        }
     }
     bank.write(|ledger| {
         let mut learned = Vec::new();
@@ -44,6 +48,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
             }
             draft.commit(ledger)?;
         }
+        feedback::deliver(ledger, given, &mut learned)?;
         Ok(learned)
     })
 }

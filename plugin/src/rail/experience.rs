@@ -10,7 +10,9 @@ use super::tasks::{Handle, Running, Tasks};
 use super::{Abilities, RailError};
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Workspace};
+use crate::clock::Time;
 use crate::config::Config;
+use crate::episode::feedback::Feedback;
 use crate::episode::secret::Masker;
 use crate::episode::{digest, pattern};
 use crate::induce::learner::Learner;
@@ -94,6 +96,18 @@ impl Experience {
         handle.into_iter().zip([end]).for_each(|(handle, end)| self.close(&handle, end));
     }
 
+    pub fn feedback(&self, given: &ttse_host_api::Feedback) {
+        let Some(feedback) = Feedback::read(given, &self.masker, Time::now()) else { return };
+        let open = self.with_task(&given.task, |running| Some((running.task.episode.id.clone(), running.evolves)));
+        if !open.as_ref().map_or_else(|| self.learns_in_some_mode(), |(_, evolves)| *evolves) {
+            return;
+        }
+        match self.bank.spool.append(&Entry::Feedback(Feedback { episode: open.map(|(id, _)| id), ..feedback })) {
+            Ok(_) => self.learner.wake(),
+            Err(error) => self.learner.complain(&error),
+        }
+    }
+
     pub fn consult(&self, request: &Consult) -> Recall {
         let Ok(kind) = request.kind.as_deref().map(str::parse).transpose() else { return Recall::default() };
         let (text, scope) = (&self.masker.excerpt(&request.query, 8_192, &mut Default::default()), &request.scope);
@@ -122,6 +136,11 @@ impl Experience {
     pub fn close_all(&self) {
         let open = self.tasks.lock().remove_all();
         open.iter().for_each(|handle| self.close(handle, PostTask::default()));
+    }
+
+    fn learns_in_some_mode(&self) -> bool {
+        let modes = self.config.modes.keys().map(String::as_str).chain(["agent", "team"]);
+        modes.filter_map(|mode| self.config.switches(mode)).any(|switches| switches.evolve)
     }
 
     fn workspace(&self, name: &str) -> Arc<Workspace> {

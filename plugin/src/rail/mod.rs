@@ -9,8 +9,8 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use serde::Serialize;
 use ttse_host_api::{
-    Advice, Capability, Consult, Done, Hello, Host, Note, PostTask, PostTool, PreAnswer, PreTask, PreTool, Recall,
-    Request, Status, UserTurn,
+    Advice, Capability, Consult, Done, Feedback, Hello, Host, Note, PostTask, PostTool, PreAnswer, PreTask, PreTool,
+    Recall, Request, Status, UserTurn,
 };
 
 use crate::bank::{Bank, BankError};
@@ -137,7 +137,7 @@ impl Rail {
             Request::PostTool(result) => json(self.post_tool(&result)),
             Request::PreAnswer(answer) => json(self.pre_answer(&answer)),
             Request::PostTask(end) => json(self.post_task(end)),
-            Request::Feedback(_) => json(Done {}),
+            Request::Feedback(feedback) => json(self.feedback(&feedback)),
             Request::Consult(request) => json(self.consult(&request)),
             Request::Flush(_) => json(self.flush()),
         }
@@ -175,6 +175,11 @@ impl Rail {
 
     pub fn post_task(&self, end: PostTask) -> Done {
         self.with_experience(|experience, _| experience.post_task(end));
+        Done {}
+    }
+
+    pub fn feedback(&self, feedback: &Feedback) -> Done {
+        self.with_experience(|experience, _| experience.feedback(feedback));
         Done {}
     }
 
