@@ -5,9 +5,8 @@ use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use ttse_tests::built;
 use ttse_tests::stand_in::{Asked, Reply, StandIn};
-
-use crate::loading::built;
 
 /// Runs the demo in an empty home folder, which it must leave as it found it.
 fn demo(args: &[&str], config: Option<&str>) -> Output {
@@ -52,6 +51,41 @@ fn calling(calls: Vec<(&'static str, Value)>) -> StandIn {
 }
 
 const PENDING: &str = "SELECT count(*) FROM sales_orders WHERE order_status = 'pending'";
+
+#[test]
+fn with_the_rail_on_the_explorer_solves_the_same_tasks_in_fewer_calls() {
+    let output = demo(&["--json"], None);
+    let totals = totals(&output);
+    let count = |rail: &str, what: &str| totals[rail][what].as_u64().unwrap();
+    assert_eq!([count("off", "solved"), count("on", "solved"), count("on", "tasks")], [count("off", "tasks"); 3]);
+    assert!(count("on", "calls") < count("off", "calls"), "{totals}");
+    assert!(count("on", "failed_calls") < count("off", "failed_calls"), "{totals}");
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+}
+
+#[test]
+fn the_story_shows_a_stale_fact_corrected_a_reload_and_what_was_learned() {
+    let story = String::from_utf8(demo(&[], Some("ttse: {enabled: true, bank: ~/bank}")).stdout).unwrap();
+    let mut rest = story.as_str();
+    for event in
+        ["scripted explorer", "no such column: total_eur", " note ", "↻  reloaded", "FACT", "TIP", "saved this"]
+    {
+        rest = rest.split_once(event).unwrap_or_else(|| panic!("no `{event}` in its place:\n{story}")).1;
+    }
+    let learned = story.split_once("What was learned").unwrap().1;
+    assert!(learned.contains("order_status, grand_total") && !learned.contains("order_status, total_eur"), "{learned}");
+    assert!(learned.contains("Tables: shop_customers, sales_orders") && !learned.contains("Database"), "{learned}");
+    assert!(story.lines().all(|line| line.chars().count() <= 100), "{story}");
+}
+
+#[test]
+fn the_rails_experience_reaches_a_model_after_the_hosts_own_prompt() {
+    let look_up = ("sql", json!({ "query": "PRAGMA table_info(sales_orders)" }));
+    let model = calling(vec![look_up, ("sql", json!({ "query": PENDING }))]);
+    totals(&demo(&["--json", "--base-url", &model.url(), "--model", "stand-in"], None));
+    let is_told = |prompt: String| prompt.starts_with("You are") && prompt.contains("sales_orders has columns");
+    assert!(model.asked().iter().map(Asked::prompt).any(is_told));
+}
 
 #[test]
 fn without_its_library_the_demo_warns_once_and_both_runs_are_the_same() {

@@ -1,6 +1,7 @@
 //! The loader, against real dynamic libraries: the rail itself, and the small ones of `libraries/`.
 
 mod degrading;
+mod real_rail;
 mod reloading;
 mod settings;
 
@@ -14,15 +15,9 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use ttse_host_api::*;
+use ttse_tests::built;
 
-/// A file of `target/debug`.
-pub fn built(name: &str) -> PathBuf {
-    let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..").join(target).join("debug").join(name);
-    assert!(path.exists(), "{} is missing: run `cargo build --workspace --lib --bins --examples`", path.display());
-    path
-}
-
+/// `cargo build --workspace --all-targets` makes these.
 fn test_library(name: &str) -> PathBuf {
     built(&format!("examples/{DLL_PREFIX}{name}{DLL_SUFFIX}"))
 }

@@ -86,7 +86,7 @@ impl Display {
 
     pub fn assets(&mut self, items: &[Item]) {
         for item in items {
-            let revised = if item.version > 1 { format!("  (version {})", item.version) } else { String::new() };
+            let revised = if item.version > 1 { format!(" (v{})", item.version) } else { String::new() };
             self.labelled(
                 &item.kind.to_uppercase(),
                 &Style::new().cyan(),

@@ -15,6 +15,7 @@ mod tools;
 
 use std::io;
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -67,8 +68,13 @@ impl Options {
     }
 }
 
-fn main() -> Result<()> {
-    let options = Options::parse();
+fn main() -> ExitCode {
+    let Err(error) = run(Options::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("host-demo: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(options: Options) -> Result<()> {
     let log =
         tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_ansi(console::colors_enabled_stderr());
     log.with_max_level(tracing_subscriber::filter::LevelFilter::WARN).init();

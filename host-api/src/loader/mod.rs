@@ -163,7 +163,11 @@ impl Rail {
         if let Some(current) = self.shared.current() {
             let _ = current.call(Hello::NAME, request);
         }
-        self.shared.tidy();
+        drop(reloader);
+        if !self.status().active {
+            // A rail that never started, for want of a capability, may be able to now.
+            let _ = self.reload();
+        }
         to_json(&self.status())
     }
 

@@ -57,12 +57,15 @@ pub struct Reloader {
 #[derive(Clone, PartialEq)]
 struct Files {
     config: Result<Document, LoadError>,
+    /// A file that is caught empty in the middle of two different saves has not stayed the same.
+    saved: Option<Stamp>,
     library: Option<Stamp>,
 }
 
 impl Reloader {
     fn look(&self) -> Files {
-        Files { config: self.source.read(), library: Stamp::of(&self.library_path) }
+        let saved = self.source.path().and_then(|path| Stamp::of(&path));
+        Files { config: self.source.read(), saved, library: Stamp::of(&self.library_path) }
     }
 
     fn library(&mut self, stamp: Option<Stamp>) -> Result<Library, LoadError> {
@@ -177,7 +180,7 @@ impl Shared {
     }
 
     /// Closes the generations that have finished, and works out whether hooks can be skipped.
-    pub fn tidy(&self) {
+    fn tidy(&self) {
         if let Some(current) = self.current() {
             current.state();
         }

@@ -49,12 +49,16 @@ impl ConfigSource {
         }
     }
 
+    pub(super) fn path(&self) -> Option<PathBuf> {
+        match self {
+            Self::User => user_config_path(),
+            Self::File(path) => Some(path.clone()),
+            Self::Text { .. } => None,
+        }
+    }
+
     pub(super) fn refused(&self, cause: impl ToString) -> LoadError {
-        let origin = match self {
-            Self::User => user_config_path().unwrap_or_default().display().to_string(),
-            Self::File(path) => path.display().to_string(),
-            Self::Text { .. } => "the host's text".to_owned(),
-        };
+        let origin = self.path().map_or("the host's text".to_owned(), |path| path.display().to_string());
         LoadError::Config { origin, cause: cause.to_string() }
     }
 
@@ -87,7 +91,7 @@ impl Block {
     pub fn is_on(&self) -> bool {
         match &self.0["enabled"] {
             Value::Null => false,
-            Value::String(word) => !["false", "no", "off", "0"].contains(&word.trim().to_lowercase().as_str()),
+            Value::String(word) => !["false", "no", "n", "off", "0"].contains(&word.trim().to_lowercase().as_str()),
             other => *other != false && *other != 0,
         }
     }
