@@ -29,6 +29,6 @@ mod message;
 mod settings;
 
 pub use host::{Capability, Host, LlmMessage, LlmReply, LlmRequest, Service};
-pub use loader::{ConfigSource, LoadError, Rail, library_file_name};
+pub use loader::{ConfigSource, LoadError, Rail, asks_for_guard, library_file_name};
 pub use message::*;
 pub use settings::{SettingsError, settings, user_config_path};

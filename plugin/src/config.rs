@@ -17,6 +17,18 @@ pub enum ConfigError {
     Value { key: String, problem: String },
     #[error("{}: {error}", path.display())]
     InFile { path: PathBuf, error: Box<ConfigError> },
+    /// A fault in a block that has the rail on and names ontology packs.
+    #[error(transparent)]
+    Guarded(Box<ConfigError>),
+}
+
+impl ConfigError {
+    pub fn asked_for_guard(&self) -> bool {
+        match self {
+            Self::InFile { error, .. } => error.asked_for_guard(),
+            other => matches!(other, Self::Guarded(_)),
+        }
+    }
 }
 
 /// All settings. The default is a rail that is off.
@@ -168,7 +180,12 @@ impl Config {
 
     /// Reads a host's whole configuration, or one that holds only our block. Unknown keys are logged as warnings.
     pub fn parse(text: &str, base_dir: &Path) -> Result<Self, ConfigError> {
-        let mut block = ttse_host_api::settings(text)?;
+        let block = ttse_host_api::settings(text)?;
+        let guarded = ttse_host_api::asks_for_guard(&block);
+        Self::of(block, base_dir).map_err(|error| if guarded { ConfigError::Guarded(Box::new(error)) } else { error })
+    }
+
+    fn of(mut block: Value, base_dir: &Path) -> Result<Self, ConfigError> {
         if block.is_null() {
             return Ok(Self::default());
         }

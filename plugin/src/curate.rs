@@ -7,6 +7,7 @@ use crate::asset::{Asset, AssetId, Change, Evidence, Kind, Origin, Status, Versi
 use crate::bank::{Bank, BankError, Ledger};
 use crate::clock::Time;
 use crate::episode::secret::Masker;
+use crate::ontology::Refusal;
 
 /// Room for a long skill. Anything larger is a mistake.
 const LONGEST_TEXT: usize = 64 * 1024;
@@ -25,6 +26,8 @@ pub enum CurateError {
     NoEarlierVersion(AssetId),
     #[error("asset {id} is now at version {current}, and you started from {expected}; look at it again")]
     Conflict { id: AssetId, expected: u32, current: u32 },
+    #[error(transparent)]
+    Refused(#[from] Refusal),
     #[error("the text is empty")]
     Empty,
     #[error("the text is longer than {LONGEST_TEXT} bytes")]
@@ -75,7 +78,7 @@ impl Curator<'_> {
             Some(old) if (&old.text, old.status, old.pinned, old.held) == (&new.text, new.status, new.pinned, true) => {
                 Ok(old)
             }
-            _ => Ok(ledger.revise(new, self.change("added"))?),
+            _ => self.store(ledger, new, "added"),
         })
     }
 
@@ -140,8 +143,14 @@ impl Curator<'_> {
                 return Err(CurateError::Conflict { id: old.id, expected, current: old.version });
             }
             let (new, cause) = edit(ledger, old.clone())?;
-            if new == old { Ok(old) } else { Ok(ledger.revise(new, self.change(&cause))?) }
+            if new == old { Ok(old) } else { self.store(ledger, new, &cause) }
         })
+    }
+
+    /// Learning's refused assets are kept as retired. A person is told instead, and nothing changes.
+    fn store(&self, ledger: &mut Ledger, asset: Asset, cause: &str) -> Result<Asset, CurateError> {
+        ledger.admit(&asset)?;
+        Ok(ledger.revise(asset, self.change(cause))?)
     }
 
     fn change(&self, cause: &str) -> Change {

@@ -3,6 +3,7 @@
 mod curate;
 mod feedback;
 mod list;
+mod ontology;
 mod recall;
 mod show;
 mod stdio;
@@ -31,6 +32,9 @@ pub enum Command {
     Enable(curate::Target),
     /// Restore an earlier version of an asset
     Rollback(curate::Rollback),
+    /// Check ontology packs, and see what they denied or escalated
+    #[command(subcommand)]
+    Ontology(ontology::Ontology),
     /// Give a verdict on a task, or correct it
     Feedback(feedback::Feedback),
 }
@@ -47,6 +51,7 @@ impl Command {
             Self::Disable(target) => target.disable(context),
             Self::Enable(target) => target.enable(context),
             Self::Rollback(command) => command.run(context),
+            Self::Ontology(command) => command.run(context),
             Self::Feedback(command) => command.run(context),
         }
     }

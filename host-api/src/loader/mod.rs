@@ -21,7 +21,7 @@ use tracing::subscriber::NoSubscriber;
 
 pub use self::library::library_file_name;
 use self::reload::Shared;
-pub use self::source::ConfigSource;
+pub use self::source::{ConfigSource, asks_for_guard};
 use crate::abi::{from_json, to_json};
 use crate::message::neutral_reply;
 use crate::{Advice, Flush, Hello, Hook, Host, PreTask, PreTool, Status, Verdict};

@@ -110,3 +110,8 @@ impl Block {
         self.is_on() && !packs.is_null() && !packs.as_array().is_some_and(Vec::is_empty)
     }
 }
+
+/// Whether a block of [`settings`](crate::settings) has the rail on and names ontology packs, however else it is wrong.
+pub fn asks_for_guard(block: &Value) -> bool {
+    Block(block.clone()).is_guarded()
+}

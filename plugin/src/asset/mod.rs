@@ -1,6 +1,7 @@
 //! Anything learned or written by a person, with one lifecycle. Plain data and its rules.
 
 pub mod fact;
+mod reminder;
 mod subject;
 pub mod terms;
 pub mod tip;
@@ -12,6 +13,7 @@ use ttse_host_api::{Item, Scope};
 use crate::clock::Time;
 use crate::episode::EpisodeId;
 pub use fact::{DeadEnd, Listing};
+pub use reminder::Reminder;
 pub use subject::{Key, Place, Role};
 pub use tip::{Recovery, WorkedCall};
 
@@ -96,13 +98,14 @@ pub enum Check {
     DeadEnd(DeadEnd),
     Recovery(Recovery),
     WorkedCall(WorkedCall),
+    Reminder(Reminder),
 }
 
 impl Check {
     pub fn kind(&self) -> Kind {
         match self {
             Self::Listing(_) | Self::DeadEnd(_) => Kind::Fact,
-            Self::Recovery(_) | Self::WorkedCall(_) => Kind::Tip,
+            Self::Recovery(_) | Self::WorkedCall(_) | Self::Reminder(_) => Kind::Tip,
         }
     }
 
@@ -112,6 +115,7 @@ impl Check {
             Self::Listing(listing) => listing.place.identity(None),
             Self::DeadEnd(dead_end) => dead_end.place.identity(Some(&dead_end.name)),
             Self::Recovery(recovery) => recovery.identity(),
+            Self::Reminder(reminder) => reminder.text(),
             Self::WorkedCall(worked) => serde_json::json!([worked.tool, worked.call.to_lowercase()]).to_string(),
         }
     }
@@ -125,7 +129,7 @@ impl Check {
             }
             Self::DeadEnd(dead_end) => vec![dead_end.place.key(Some(&dead_end.name))],
             Self::Recovery(recovery) => vec![Key::of(("tool", &recovery.tool))],
-            Self::WorkedCall(_) => Vec::new(),
+            Self::WorkedCall(_) | Self::Reminder(_) => Vec::new(),
         }
     }
 
@@ -136,6 +140,7 @@ impl Check {
             Self::DeadEnd(dead_end) => wording::dead_end(dead_end),
             Self::Recovery(recovery) => wording::recovery(recovery),
             Self::WorkedCall(worked) => wording::worked_call(worked),
+            Self::Reminder(reminder) => reminder.text(),
         }
     }
 }

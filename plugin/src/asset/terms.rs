@@ -55,6 +55,7 @@ impl Analyzer {
             }
             Some(Check::DeadEnd(dead_end)) => add(&dead_end.name),
             Some(Check::Recovery(recovery)) => add(recovery.action.as_ref().unwrap_or(&recovery.tool)),
+            Some(Check::Reminder(reminder)) => add(&reminder.tool),
             Some(Check::WorkedCall(_)) => {}
             None => add(&asset.text),
         }

@@ -1,10 +1,13 @@
 //! The ledger's SQL: assets with their versions and evidence, episodes, and the stored format.
 
+use std::sync::Arc;
+
 use super::BankError;
 use super::store::{Access, Cell, Row, Store};
 use crate::asset::{Asset, AssetId, Change, Evidence, Kind, Status, Version};
 use crate::episode::failure::Failure;
 use crate::episode::{Episode, EpisodeId};
+use crate::ontology::Ontology;
 
 /// Each brings the stored format up by one version. Only ever added to.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
@@ -17,6 +20,8 @@ pub struct Ledger<'a> {
     /// The number of this commit, once it has changed something that views follow.
     seq: Option<i64>,
     open: bool,
+    /// What assets must be admitted by. Absent when reading.
+    pub(crate) ontology: Option<Arc<Ontology>>,
 }
 
 /// Which assets to list. An absent field means any.
@@ -30,7 +35,7 @@ pub struct Filter {
 impl<'a> Ledger<'a> {
     pub(super) fn begin(store: &'a mut dyn Store, access: Access) -> Result<Self, BankError> {
         store.begin(access)?;
-        Ok(Self { store, seq: None, open: true })
+        Ok(Self { store, seq: None, open: true, ontology: None })
     }
 
     pub(super) fn commit(mut self) -> Result<(), BankError> {
@@ -144,6 +149,9 @@ impl<'a> Ledger<'a> {
 
     /// Stores an asset's current state. Every write of an asset passes through here.
     pub fn save(&mut self, asset: &Asset) -> Result<(), BankError> {
+        if self.refuse(asset)?.is_some() {
+            return Ok(());
+        }
         let (kind, status): (&str, &str) = (asset.kind.into(), asset.status.into());
         let seq = self.seq()?;
         self.execute(
@@ -154,6 +162,9 @@ impl<'a> Ledger<'a> {
 
     /// Stores an asset as its next version, which it returns.
     pub fn revise(&mut self, mut asset: Asset, change: Change) -> Result<Asset, BankError> {
+        if let Some(refused) = self.refuse(&asset)? {
+            return Ok(refused);
+        }
         let id = Cell::from(asset.id.0.as_str());
         let latest =
             self.query("SELECT max(version) FROM versions WHERE asset = $1", std::slice::from_ref(&id), |row| {

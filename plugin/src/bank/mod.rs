@@ -11,11 +11,12 @@ pub mod store;
 mod view;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
 use crate::config::Config;
+use crate::ontology::Packs;
 pub use ledger::{Filter, Ledger};
 pub use shelf::{Shelf, Slot};
 use spool::Spool;
@@ -55,6 +56,8 @@ type Connection = Mutex<Option<Box<dyn Store>>>;
 pub struct Bank {
     folder: PathBuf,
     pub spool: Spool,
+    /// What every write of an asset is checked against. Read at the first write.
+    packs: LazyLock<Arc<Packs>, Box<dyn FnOnce() -> Arc<Packs> + Send>>,
     view: View,
     writer: Connection,
     /// Reading never waits for a writer's turn.
@@ -70,7 +73,10 @@ impl Bank {
             None => crate::config::data_dir().join("bank"),
         };
         let spool = Spool::open(folder.join("spool"))?;
-        let bank = Self { folder, spool, view: View::default(), writer: Mutex::default(), reader: Mutex::default() };
+        let paths = config.ontology.packs.clone();
+        let packs = LazyLock::new(Box::new(move || Arc::new(Packs::open(&paths))) as _);
+        let bank =
+            Self { folder, spool, packs, view: View::default(), writer: Mutex::default(), reader: Mutex::default() };
         bank.connect()?;
         Ok(bank)
     }
@@ -78,6 +84,10 @@ impl Bank {
     /// The bank's folder on this machine.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    pub fn packs(&self) -> &Arc<Packs> {
+        &self.packs
     }
 
     /// Opens the ledger, and brings its format up to date.
@@ -105,7 +115,10 @@ impl Bank {
 
     /// Changes the ledger, all or nothing. When this returns, this process's hooks see the change.
     pub fn write<T, E: From<BankError>>(&self, work: impl FnOnce(&mut Ledger) -> Result<T, E>) -> Result<T, E> {
-        let result = transact(&self.writer, Access::Write, work)?;
+        let result = transact(&self.writer, Access::Write, |ledger| {
+            ledger.ontology = Some(self.packs.current());
+            work(ledger)
+        })?;
         self.follow()?;
         Ok(result)
     }

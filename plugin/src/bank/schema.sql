@@ -93,3 +93,22 @@ CREATE TABLE vectors (
 
 -- Feedback on tasks that have not ended yet.
 CREATE TABLE waiting_feedback (task TEXT NOT NULL, at BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (task, at));
+
+-- The episodes in which the ontology denied something, by the time of the last denial.
+CREATE TABLE denials (episode TEXT PRIMARY KEY REFERENCES episodes (id) ON DELETE CASCADE, at BIGINT NOT NULL);
+CREATE INDEX denials_by_time ON denials (at);
+
+-- Answers that wait for a person, or that one has decided on.
+CREATE TABLE escalations (
+    id TEXT PRIMARY KEY,
+    digest TEXT NOT NULL,
+    task TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    user_name TEXT,
+    account TEXT,
+    at BIGINT NOT NULL,
+    decided BIGINT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX escalations_by_digest ON escalations (digest);
+CREATE INDEX escalations_by_state ON escalations (decided, at);

@@ -21,6 +21,7 @@ const SET_ASIDE: &str = "failed";
 #[serde(rename_all = "snake_case")]
 pub enum Entry {
     Episode(Episode),
+    Escalation(crate::ontology::escalation::Escalation),
     Feedback(Feedback),
 }
 

@@ -52,6 +52,8 @@ pub struct Episode {
     /// The request, then the user's later messages.
     pub turns: Vec<Turn>,
     pub steps: Vec<Step>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub denials: Vec<Denial>,
     /// The asset versions that the task was shown, in prompts, warnings and notes.
     pub shown: Vec<Shown>,
     /// The characters of all prompts, warnings and notes.
@@ -80,6 +82,21 @@ pub struct Turn {
 pub struct Shown {
     pub id: AssetId,
     pub version: u32,
+}
+
+/// A call or an answer that the ontology denied. A denied call never ran, so it is no step.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Denial {
+    /// Absent for an answer.
+    pub tool: Option<String>,
+    pub args: Value,
+    /// The rules that it broke, as `PACK_ID/ID`.
+    pub rules: Vec<String>,
+    /// What the agent was told.
+    pub message: String,
+    /// How many steps came before it.
+    pub after_steps: usize,
+    pub at: Time,
 }
 
 /// A call and its result.

@@ -18,14 +18,16 @@ use crate::verify::{self, repeat};
 /// Learns from entries in one transaction, and returns the episodes that were new to the bank or got new feedback.
 pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError> {
     let mut by_workspace: IndexMap<String, Vec<Episode>> = IndexMap::new();
-    let mut given = Vec::new();
+    let (mut given, mut escalated) = (Vec::new(), Vec::new());
     for entry in entries {
         match entry {
             Entry::Episode(episode) => by_workspace.entry(episode.scope.workspace.clone()).or_default().push(episode),
             Entry::Feedback(feedback) => given.push(feedback),
+            Entry::Escalation(answer) => escalated.push(answer),
         }
     }
     bank.write(|ledger| {
+        escalated.iter().try_for_each(|answer| answer.store(ledger))?;
         let mut learned = Vec::new();
         for (name, episodes) in by_workspace {
             let workspace = bank.load(&name)?;
@@ -44,6 +46,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
                 note_rejections(ledger, &shelf, &episode, &mut rejected)?;
                 episode.compact();
                 ledger.save_episode(&episode)?;
+                crate::ontology::denial::learn(ledger, &episode)?;
                 learned.push(episode);
             }
             draft.commit(ledger)?;

@@ -1,18 +1,16 @@
 //! The checks on an answer that need no model: required tools, output constraints and citations.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::breach::Breach;
 use super::pack::{Constraint, Mode};
 use super::rules::{Rules, Workflows, schema_faults, unmet};
+use crate::episode::pattern;
 
 /// Chinese text may have it in full-width punctuation.
-static CITATION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)[\[【]source\s*[:：]\s*([0-9]{1,9})\s*[\]】]").expect("a valid pattern"));
+const CITATION: &str = r"(?i)[\[【]source\s*[:：]\s*([0-9]{1,9})\s*[\]】]";
 
 /// How many citations a message lists.
 const MAX_LISTED: usize = 12;
@@ -32,7 +30,8 @@ pub(super) fn check(
         let mut remarks = Vec::new();
         if rule.requires_citations {
             let counts = |number: &usize| number.checked_sub(1).and_then(|at| results.get(at)) == Some(&true);
-            let cited: BTreeSet<_> = CITATION.captures_iter(answer).filter_map(|it| it[1].parse().ok()).collect();
+            let cited: BTreeSet<_> =
+                pattern!(CITATION).captures_iter(answer).filter_map(|it| it[1].parse().ok()).collect();
             let (valid, void): (Vec<_>, Vec<_>) = cited.into_iter().partition(counts);
             if !void.is_empty() {
                 remarks.push(format!("no call succeeded as {}", listed(void)));

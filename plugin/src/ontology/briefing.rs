@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::claims::sentence;
 use super::pack::{Concept, Constraint, Mode, ReviewLevel, Workflow};
 use super::rules::{Rules, Workflows};
+use crate::asset::wording::inert;
 
 const OPENING: &str = "<domain_rules>\nCode checks these rules on each tool call and on the answer.\n";
 const CLOSING: &str = "</domain_rules>";
@@ -63,7 +64,7 @@ fn tokens(text: &str) -> usize {
 
 /// A pack's text can neither start a line of its own nor close the block.
 fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").replace("</", "<\\/")
+    inert(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 fn lines(rules: &Rules, active: &Workflows, said: &str) -> Vec<String> {
@@ -117,7 +118,7 @@ fn workflow(flow: &Workflow) -> String {
 }
 
 /// A constraint in words.
-pub(super) fn constraint(rule: &Constraint) -> String {
+fn constraint(rule: &Constraint) -> String {
     let force = if rule.mode == Mode::Enforce { "Rule" } else { "Advice" };
     let subject = match (rule.target.tool(), rule.target.parameter()) {
         (Some(tool), Some(parameter)) => format!("{parameter} of {tool}"),

@@ -11,17 +11,21 @@ use super::briefing::{self, Told};
 use super::pack::ReviewLevel;
 use super::review::{Case, Choice, Source, Vote, tally};
 use super::rules::{Rules, Workflows, argument_faults, arguments, fold};
-use super::ruling::{Denials, Pressure, Ruling};
+use super::ruling::{AWAITS_A_PERSON, Denials, Pressure, Ruling};
 use super::{Ontology, answer, claims};
+use crate::episode::head;
+use crate::episode::secret::{Masker, Met};
 
-/// How much of the user's words is kept, to find concepts and the triggers of an edited pack in.
-const MAX_SAID_BYTES: usize = 32 << 10;
-/// Reviewers see the latest results, as many as a small model's context holds.
-const MAX_SOURCES: usize = 24;
-/// Far more tools than any host offers. A host that makes up names cannot grow a task without bound.
-const MAX_TOOLS: usize = 10_000;
-
-const AWAITS_A_PERSON: &str = "This answer is held, and awaits a person's decision. Do not send it.";
+/// How much of the user's words is kept, for reviewers, and to find concepts and an edited pack's triggers in.
+const MAX_SAID_BYTES: usize = 8 << 10;
+/// Reviewers see the start of the latest results, as much as a small model's context holds.
+const MAX_SOURCES: usize = 16;
+const SOURCE_BYTES: usize = 1_500;
+/// Far above any answer that a person would read. A longer one is reviewed by a person, not by its start.
+const MAX_REVIEWED_BYTES: usize = 64 << 10;
+/// More tools, and longer names, than any host has. A host that makes up names cannot grow a task without bound.
+const MAX_TOOLS: usize = 2_048;
+const MAX_NAME_BYTES: usize = 256;
 
 /// The tools that have succeeded in a task, or in the tasks of a conversation.
 #[derive(Debug, Clone, Default)]
@@ -35,17 +39,18 @@ impl Succeeded {
     fn add(&self, tool: &str) {
         let mut tools = self.0.lock();
         if !tools.contains(tool) && tools.len() < MAX_TOOLS {
-            tools.insert(tool.to_owned());
+            tools.insert(head(tool, MAX_NAME_BYTES).to_owned());
         }
     }
 }
 
 /// What the guard knows of one task.
-#[derive(Debug)]
 pub struct Conduct {
     ontology: Arc<Ontology>,
     /// One for each of the ontology's files.
     standings: Vec<Standing>,
+    masker: Arc<Masker>,
+    secrets: Met,
     said: String,
     used: FxHashSet<(CallKind, String)>,
     succeeded: Succeeded,
@@ -84,10 +89,12 @@ pub enum Checked {
 }
 
 impl Conduct {
-    pub fn new(ontology: Arc<Ontology>, succeeded: Succeeded) -> Self {
+    pub fn new(ontology: Arc<Ontology>, succeeded: Succeeded, masker: Arc<Masker>) -> Self {
         Self {
             standings: ontology.files.iter().map(|_| Standing::default()).collect(),
             ontology,
+            masker,
+            secrets: Met::default(),
             said: String::new(),
             used: FxHashSet::default(),
             succeeded,
@@ -107,7 +114,7 @@ impl Conduct {
         for ((standing, file), old) in self.standings.iter_mut().zip(&self.ontology.files).zip(&old.files) {
             let Some(rules) = &file.rules else { continue };
             let was: Vec<_> = old.rules.iter().flat_map(|it| it.workflows(&standing.active)).map(|it| &it.id).collect();
-            let mut active = rules.triggered_by(&self.said);
+            let mut active = rules.triggered_by(&fold(&self.said));
             active.extend(rules.pack.workflows.iter().enumerate().filter(|it| was.contains(&&it.1.id)).map(|it| it.0));
             active.extend(self.used.iter().flat_map(|(kind, name)| rules.started_by(*kind, name, &[])));
             standing.active = active;
@@ -122,21 +129,24 @@ impl Conduct {
             standing.active.extend(rules.triggered_by(&folded));
             standing.news = true;
         }
-        let room = MAX_SAID_BYTES.saturating_sub(self.said.len() + 1);
-        if room > 0 {
-            self.said += &folded[..folded.floor_char_boundary(room)];
-            self.said.push('\n');
+        self.said += &self.masker.excerpt(text, MAX_SAID_BYTES / 2, &mut self.secrets);
+        self.said.push('\n');
+        if self.said.len() > MAX_SAID_BYTES {
+            // The request says what the task is, and the latest message what is being answered.
+            let half = MAX_SAID_BYTES / 2;
+            self.said.drain(self.said.floor_char_boundary(half)..self.said.ceil_char_boundary(self.said.len() - half));
         }
         self.review = Review::Unseen;
     }
 
     /// The rules and concepts that the agent has not been told yet.
     pub fn brief(&mut self) -> Option<String> {
-        let standings = standings_mut(&self.ontology, &mut self.standings).filter(|(_, standing)| standing.news);
+        let standings =
+            standings_mut(&self.ontology, &mut self.standings).filter(|(_, it)| it.news && !it.active.is_empty());
         let blocks: Vec<_> = standings
             .filter_map(|(rules, standing)| {
                 standing.news = false;
-                standing.told.brief(rules, &standing.active, &self.said)
+                standing.told.brief(rules, &standing.active, &fold(&self.said))
             })
             .collect();
         (!blocks.is_empty()).then(|| blocks.join("\n"))
@@ -145,10 +155,7 @@ impl Conduct {
     /// Rules on a call. A denied call is not used, so it starts no workflow.
     pub fn check_call(&mut self, call: &PreTool) -> Ruling {
         if let Some(cause) = self.ontology.unloaded() {
-            let message = format!(
-                "No tool may be called, because an ontology pack cannot be loaded: {cause}. A person must mend it."
-            );
-            return Ruling::new(Verdict::Deny, message);
+            return Ruling::unchecked(&format!("a pack has never loaded. {cause}"));
         }
         let args = arguments(&call.args);
         let mut breaches = Vec::new();
@@ -165,8 +172,8 @@ impl Conduct {
         ruling
     }
 
-    /// Takes in a result, and gives its number while citations are required. `excerpt` is what reviewers may see of it.
-    pub fn record(&mut self, result: &PostTool, excerpt: impl FnOnce() -> String) -> Option<String> {
+    /// Takes in a result, and gives its number while citations are required.
+    pub fn record(&mut self, result: &PostTool) -> Option<String> {
         self.results.push(!result.error);
         let source = self.results.len();
         if !result.error {
@@ -177,8 +184,9 @@ impl Conduct {
             if self.sources.len() == MAX_SOURCES {
                 self.sources.pop_front();
             }
-            let tool = result.tool.clone();
-            self.sources.push_back(Source { source, tool, succeeded: !result.error, output: excerpt() });
+            let tool = head(&result.tool, MAX_NAME_BYTES).to_owned();
+            let output = self.masker.excerpt(&result.output, SOURCE_BYTES, &mut self.secrets);
+            self.sources.push_back(Source { source, tool, succeeded: !result.error, output });
         }
         let cites = |(rules, it): (&Rules, &Standing)| rules.on_answer(&it.active).any(|it| it.0.requires_citations);
         self.standings().any(cites).then(|| match result.error {
@@ -187,8 +195,8 @@ impl Conduct {
         })
     }
 
-    /// Checks an answer as far as code can. `mask` makes text fit to send to a model.
-    pub fn check_answer(&mut self, answer: &PreAnswer, mask: impl Fn(&str) -> String) -> Checked {
+    /// Checks an answer as far as code can.
+    pub fn check_answer(&mut self, answer: &PreAnswer) -> Checked {
         let mut breaches = Vec::new();
         for (rules, standing) in self.standings() {
             let succeeded = |tool: &str| self.succeeded.has(tool);
@@ -212,6 +220,34 @@ impl Conduct {
                 &format!("\nThis answer was not checked against a pack that cannot be loaded: {cause}");
             ruling.advice.message = ruling.advice.message.trim_start().to_owned();
         }
+        let held = |why| Checked::Ruled(Ruling::held(vec![Vote::escalate(why)]));
+        if self.seats() == 0 || self.review == Review::Passed(blake3::hash(answer.answer.as_bytes())) {
+            Checked::Ruled(ruling)
+        } else if self.review == Review::Escalated {
+            // Asking again until the votes fall well would get round the review.
+            held("an earlier answer to this message was escalated")
+        } else if answer.answer.len() > MAX_REVIEWED_BYTES {
+            held("it is too long for a model to review")
+        } else {
+            Checked::ForReview(ruling, self.case(answer))
+        }
+    }
+
+    /// An answer as reviewers and people are shown it.
+    pub fn case(&mut self, answer: &PreAnswer) -> Case {
+        let said = fold(&self.said);
+        let rules = self.standings().flat_map(|(rules, it)| briefing::for_reviewers(rules, &it.active, &said));
+        Case {
+            rules: rules.collect(),
+            seats: self.seats(),
+            request: self.said.trim_end().to_owned(),
+            results: self.sources.iter().cloned().collect(),
+            answer: self.masker.excerpt(&answer.answer, MAX_REVIEWED_BYTES, &mut self.secrets),
+        }
+    }
+
+    /// How many reviewers the strictest active workflow asks for.
+    fn seats(&self) -> usize {
         let seats = self.standings().flat_map(|(rules, standing)| {
             rules.workflows(&standing.active).map(|flow| match flow.review_level {
                 ReviewLevel::None => 0,
@@ -219,23 +255,7 @@ impl Conduct {
                 ReviewLevel::Committee => rules.pack.config.committee_size,
             })
         });
-        let seats = seats.max().unwrap_or(0);
-        if seats == 0 || self.review == Review::Passed(blake3::hash(answer.answer.as_bytes())) {
-            return Checked::Ruled(ruling);
-        }
-        if self.review == Review::Escalated {
-            // Asking again until the votes fall well would get round the review.
-            return Checked::Ruled(escalate(vec![Vote::escalate("an earlier answer to this message was escalated")]));
-        }
-        let rules = self.standings().flat_map(|(rules, it)| briefing::for_reviewers(rules, &it.active, &self.said));
-        let case = Case {
-            rules: rules.collect(),
-            seats,
-            request: String::new(),
-            results: self.sources.iter().cloned().collect(),
-            answer: mask(&answer.answer),
-        };
-        Checked::ForReview(ruling, case)
+        seats.max().unwrap_or(0)
     }
 
     /// Rules on an answer by its reviewers' votes. It may be revised once.
@@ -247,11 +267,11 @@ impl Conduct {
             }
             Choice::Revise if self.review != Review::Revising => {
                 self.review = Review::Revising;
-                Ruling::new(Verdict::Deny, format!("Revise this answer; you may do so once.{}", objections(&votes)))
+                Ruling::revise(&votes)
             }
             Choice::Revise | Choice::Escalate => {
                 self.review = Review::Escalated;
-                escalate(votes)
+                Ruling::held(votes)
             }
         }
     }
@@ -265,7 +285,7 @@ impl Conduct {
             rules.started_by(kind, name, tags).for_each(|flow| standing.news |= standing.active.insert(flow));
         }
         if self.used.len() < MAX_TOOLS {
-            self.used.insert((kind, name.to_owned()));
+            self.used.insert((kind, head(name, MAX_NAME_BYTES).to_owned()));
         }
     }
 }
@@ -275,17 +295,4 @@ fn standings_mut<'a>(
     standings: &'a mut [Standing],
 ) -> impl Iterator<Item = (&'a Rules, &'a mut Standing)> {
     ontology.files.iter().zip(standings).filter_map(|(file, standing)| Some((file.rules.as_deref()?, standing)))
-}
-
-fn escalate(votes: Vec<Vote>) -> Ruling {
-    let ruling = Ruling::new(Verdict::Deny, format!("{AWAITS_A_PERSON}{}", objections(&votes)));
-    Ruling { escalated: votes, ..ruling }
-}
-
-/// Reviewers have read tools' text, so their words are quoted.
-fn objections(votes: &[Vote]) -> String {
-    let mut reasons: Vec<_> = votes.iter().filter(|it| it.vote != Choice::Pass).map(|it| &it.reason).collect();
-    reasons.sort();
-    reasons.dedup();
-    reasons.into_iter().map(|reason| format!("\n- Review: {}", serde_json::Value::from(reason.as_str()))).collect()
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use ttse_host_api::CallKind;
 
 use super::pack::Constraint;
-use super::rules::{Rules, fold, schema_faults};
+use super::rules::{Rules, fold, schema_faults, unmet};
 use super::{Breach, Ontology, prose};
 
 /// A call that an asset tells an agent to make.
@@ -35,7 +35,7 @@ impl Ontology {
     /// follow each skill with that skill's own calls.
     pub fn admit_procedure(&self, purpose: &str, calls: &[PlannedCall]) -> Result<(), Breach> {
         let purpose = fold(purpose);
-        self.admit(|rules| {
+        self.first_enforced(|rules| {
             let mut active = rules.triggered_by(&purpose);
             let mut breaches = Vec::new();
             for (at, call) in calls.iter().enumerate() {
@@ -48,9 +48,9 @@ impl Ontology {
                 let planned = |tool: &str| calls.iter().any(|it| it.tool == tool);
                 breaches.extend(rules.check_required(&active, &planned));
                 let on_answer = rules.on_answer(&active);
-                breaches.extend(on_answer.filter_map(|(rule, _)| {
-                    rules.broken(rule, super::rules::unmet(&rule.prerequisite_tools, &planned))
-                }));
+                breaches.extend(
+                    on_answer.filter_map(|(rule, _)| rules.broken(rule, unmet(&rule.prerequisite_tools, &planned))),
+                );
             }
             breaches
         })
@@ -59,15 +59,34 @@ impl Ontology {
     /// Admits one call that a TIP recommends when `condition` holds. The rest of the task may meet its prerequisites.
     pub fn admit_call(&self, condition: &str, call: &PlannedCall) -> Result<(), Breach> {
         let condition = fold(condition);
-        self.admit(|rules| check_alone(rules, &condition, call))
+        self.first_enforced(|rules| check_alone(rules, &condition, call))
     }
 
     /// Admits prose, from a model, a document or a person, as far as code can read it.
     pub fn admit_text(&self, text: &str) -> Result<(), Breach> {
-        self.admit(|rules| prose::check(rules, text))
+        self.first_enforced(|rules| prose::check(rules, text))
     }
 
-    fn admit(&self, check: impl Fn(&Rules) -> Vec<Breach>) -> Result<(), Breach> {
+    /// Admits a procedure that exists only as prose. Each tool that it calls needs its prerequisites named too.
+    pub fn admit_written_procedure(&self, text: &str) -> Result<(), Breach> {
+        self.admit_text(text).and_then(|()| self.first_enforced(|rules| prose::check_procedure(rules, text)))
+    }
+
+    /// Admits the advice to leave an argument out.
+    pub(super) fn admit_omission(&self, tool: &str, key: &str) -> Result<(), Breach> {
+        let faults = |rule: &Constraint, schema: &Validator| {
+            let is_needed = match rule.target.parameter() {
+                Some(name) => name == key && !schema.is_valid(&Value::Null),
+                None => {
+                    rule.schema.get("required").and_then(Value::as_array).is_some_and(|it| it.contains(&key.into()))
+                }
+            };
+            Vec::from_iter(is_needed.then(|| format!("`{key}` is required")))
+        };
+        self.first_enforced(|rules| rules.check_call(tool, &Default::default(), &|_| true, faults))
+    }
+
+    fn first_enforced(&self, check: impl Fn(&Rules) -> Vec<Breach>) -> Result<(), Breach> {
         self.packs().flat_map(check).find(Breach::is_enforced).map_or(Ok(()), Err)
     }
 }

@@ -13,15 +13,15 @@ use super::claims::{check_value, sentence};
 use super::gate::{PlannedCall, check_alone};
 use super::rules::{Rules, fold};
 
-macro_rules! pattern {
+macro_rules! named {
     ($name:ident, $pattern:expr) => {
-        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a valid pattern"));
+        static $name: LazyLock<&Regex> = LazyLock::new(|| crate::episode::pattern!($pattern));
     };
 }
 
-pattern!(SENTENCE_END, r"[.;!?](\s|$)|[。；！？\n]");
-pattern!(CLAUSE_END, r",\s|[，]|\b(?:and|but|then|so|because|unless|until|before|after)\b|然后|直接|而是");
-pattern!(
+named!(SENTENCE_END, r"[.;!?](\s|$)|[。；！？\n]");
+named!(CLAUSE_END, r",\s|[，]|\b(?:and|but|then|so|because|unless|until|before|after)\b|然后|直接|而是");
+named!(
     NEGATION,
     concat!(
         r"\b(?:no need|not|never|no|cannot|without|skip\w*|omit\w*|bypass\w*|avoid\w*|instead of|rather than)\b|n['’]t\b",
@@ -29,7 +29,7 @@ pattern!(
     )
 );
 // Only these words may stand between the advice to leave something out and the name of what is left out.
-pattern!(
+named!(
     LEAVING_OUT,
     concat!(
         r"(?:\b(?:no need|never|not|without|skip\w*|omit\w*|bypass\w*|avoid\w*|instead of|rather than)\b|n['’]t\b",
@@ -37,14 +37,14 @@ pattern!(
         r"(?:\s|`|\b(?:to|for|the|a|any|first|need|have|bother|with|call\w*|run\w*|us(?:e|ing))\b|先|再|调用|执行|使用)*$"
     )
 );
-pattern!(
+named!(
     NEEDLESS,
     r"^[`\s]*(?:is (?:unnecessary|optional|not (?:needed|required|necessary))|(?:can|may) be skipped|可以?(?:跳过|省略))"
 );
-pattern!(WARNING, r"\b(?:fail\w*|denied|refused|rejected|forbidden|error|wrong)\b|失败|拒绝|报错|禁止");
-pattern!(RECOMMENDING, r"(?:\b(?:use|call|run|prefer|try|with|via)\b|使用|调用|用)[\s`]*(?:the\s)?`?$");
-pattern!(ARGUMENT, r#"["'`]?(\w+)["'`]?\s*[=:]\s*("[^"]*"|'[^']*'|-?\d+(?:\.\d+)?\b|true\b|false\b)"#);
-pattern!(
+named!(WARNING, r"\b(?:fail\w*|denied|refused|rejected|forbidden|error|wrong)\b|失败|拒绝|报错|禁止");
+named!(RECOMMENDING, r"(?:\b(?:use|call|run|prefer|try|with|via)\b|使用|调用|用)[\s`]*(?:the\s)?`?$");
+named!(ARGUMENT, r#"["'`]?(\w+)["'`]?\s*[=:]\s*("[^"]*"|'[^']*'|-?\d+(?:\.\d+)?\b|true\b|false\b)"#);
+named!(
     VALUE,
     concat!(
         r#"^\s*(?:(?:is|=|:|can be|may be|是|为|可以是)\s*["'“「`]([^"'”」`]+)["'”」`]"#,
@@ -69,6 +69,24 @@ pub(super) fn check(rules: &Rules, text: &str) -> Vec<Breach> {
         }
     }
     breaches
+}
+
+/// What a written procedure leaves out.
+pub(super) fn check_procedure(rules: &Rules, text: &str) -> Vec<Breach> {
+    let text = fold(text);
+    let is_named = |tool: &str| !mentions(&text, &fold(tool)).is_empty();
+    let is_called = |tool: &&str| {
+        mentions(&text, &fold(tool)).into_iter().any(|(before, after)| {
+            let sentence = SENTENCE_END.split(before).last().unwrap_or_default();
+            (before.ends_with('`') || recommends(sentence, after)) && !is_negated(sentence)
+        })
+    };
+    let called = rules.constrained_tools().filter(is_called);
+    called.flat_map(|tool| rules.check_call(tool, &Default::default(), &is_named, |_, _| Vec::new())).collect()
+}
+
+fn recommends(before: &str, after: &str) -> bool {
+    RECOMMENDING.is_match(before) || after.starts_with('(')
 }
 
 /// The text before and after each place where a tool's whole name stands.
@@ -109,7 +127,7 @@ fn recommended_calls(rules: &Rules, whole: &str, sentence: &str) -> Vec<Breach> 
     for tool in forbidden.chain(rules.constrained_tools()) {
         for (before, after) in mentions(sentence, tool) {
             let before = fold(before);
-            if !is_negated(&before) && (RECOMMENDING.is_match(&before) || after.starts_with('(')) {
+            if !is_negated(&before) && recommends(&before, after) {
                 let call = PlannedCall { constants: constants(after), ..PlannedCall::tool(tool) };
                 breaches.extend(check_alone(rules, whole, &call));
             }

@@ -1,16 +1,11 @@
 //! The review of an answer by a model: one reviewer at a checkpoint, or a committee. Without votes nothing passes.
 
 use std::panic::resume_unwind;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use ttse_host_api::Usage;
 
 use crate::services::llm::Llm;
-
-/// The user is waiting for the answer, and a reviewer that takes longer is taken to be away.
-const DEADLINE: Duration = Duration::from_secs(45);
 
 /// A reason is a sentence or two. More would be the reviewer writing the answer.
 const MAX_REASON_CHARS: usize = 400;
@@ -22,8 +17,8 @@ const CONCERNS: [&str; 3] = [
     "what harm the answer could do if it were acted on, and what it leaves out",
 ];
 
-/// What reviewers are shown.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+/// What reviewers are shown, masked. The rules are ours and go into their instructions; the rest is data.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     /// The active workflows' rules and concepts, in words.
     #[serde(skip)]
@@ -36,7 +31,7 @@ pub struct Case {
 }
 
 /// A tool's result, as evidence.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Source {
     /// The N of `[source:N]`.
     pub source: usize,
@@ -70,26 +65,20 @@ impl Vote {
     }
 }
 
-/// Asks all seats at once, and gives their votes and what they cost. A seat that fails or is late votes to escalate.
-pub fn hold(case: &Case, llm: Option<&Llm>) -> (Vec<Vote>, Usage) {
-    let Some(llm) = llm.map(|llm| llm.with_deadline(DEADLINE)) else {
-        return (vec![Vote::escalate("there is no model to review it")], Usage::default());
-    };
+/// Asks all seats at once. A seat that fails, or misses the model's deadline, votes to escalate.
+pub(super) fn hold(case: &Case, llm: Option<&Llm>) -> Vec<Vote> {
+    let Some(llm) = llm else { return vec![Vote::escalate("there is no model to review it")] };
     let material = json!(case).to_string();
     let ask = |seat| llm.ask::<Vote>(&instructions(case, seat), &material, schema());
     let answers: Vec<_> = std::thread::scope(|scope| {
         let seats: Vec<_> = (0..case.seats).map(|seat| scope.spawn(move || ask(seat))).collect();
         seats.into_iter().map(|seat| seat.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
     });
-    let usage = Usage {
-        input_tokens: answers.iter().map(|it| it.usage.input_tokens).sum(),
-        output_tokens: answers.iter().map(|it| it.usage.output_tokens).sum(),
-    };
     let votes = answers.into_iter().map(|answer| match answer.value {
         Ok(vote) => Vote { reason: vote.reason.chars().take(MAX_REASON_CHARS).collect(), ..vote },
         Err(error) => Vote::escalate(format!("a reviewer gave no vote: {error}")),
     });
-    (votes.collect(), usage)
+    votes.collect()
 }
 
 /// Passing takes a majority. Revising takes a majority that would pass or revise. Anything else needs a person.

@@ -25,6 +25,8 @@ pub struct Rules {
     pub pack: Pack,
     /// What may not work as its author meant.
     pub warnings: Vec<Finding>,
+    /// Of the text that it was read from.
+    pub(super) digest: blake3::Hash,
     /// One for each constraint.
     schemas: Vec<Validator>,
     /// The enabled constraints on each tool.
@@ -81,6 +83,7 @@ impl Rules {
             by_label: labels().collect(),
             by_id: concepts().map(|(at, concept)| (concept.id.clone(), at)).collect(),
             warnings: findings,
+            digest: blake3::hash(text.as_bytes()),
             schemas,
             by_tool,
             by_asset,

@@ -1,14 +1,19 @@
 //! From broken rules to a verdict, and to advice that gets firmer each time a rule is broken again.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use ttse_host_api::{Advice, Verdict};
 
 use super::Ontology;
 use super::breach::Breach;
-use super::review::Vote;
+use super::review::{Choice, Vote};
+use crate::asset::wording::quoted;
 
 /// An agent repairs a few things at a time, and meets the others on its next try.
 const MAX_BREACHES: usize = 5;
+
+pub(super) const AWAITS_A_PERSON: &str = "This answer is held, and awaits a person's decision. Do not send it.";
 
 /// The guard's decision on a call or an answer.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -25,9 +30,32 @@ impl Ruling {
         Self { advice: Advice { verdict, message: message.into() }, ..Self::default() }
     }
 
+    /// The denial of a call or an answer that the guard could not judge.
+    pub fn unchecked(why: &str) -> Self {
+        Self::new(
+            Verdict::Deny,
+            format!("This cannot be checked against the configured ontology, so it is denied: {why}"),
+        )
+    }
+
+    pub(super) fn revise(votes: &[Vote]) -> Self {
+        Self::new(Verdict::Deny, format!("Revise this answer; you may do so once.{}", objections(votes)))
+    }
+
+    pub(super) fn held(votes: Vec<Vote>) -> Self {
+        let ruling = Self::new(Verdict::Deny, format!("{AWAITS_A_PERSON}{}", objections(&votes)));
+        Self { escalated: votes, ..ruling }
+    }
+
     pub fn denies(&self) -> bool {
         self.advice.verdict == Verdict::Deny
     }
+}
+
+/// Reviewers have read tools' text, so their words are quoted.
+fn objections(votes: &[Vote]) -> String {
+    let reasons: BTreeSet<_> = votes.iter().filter(|it| it.vote != Choice::Pass).map(|it| &it.reason).collect();
+    reasons.into_iter().map(|reason| format!("\n- Review: {}", quoted(reason))).collect()
 }
 
 /// How hard an agent is pressed.
@@ -51,9 +79,7 @@ impl Denials {
         breaches.sort_by_key(|breach| !breach.is_enforced());
         breaches.dedup();
         breaches.truncate(MAX_BREACHES);
-        let mut enforced: Vec<_> = breaches.iter().filter(|it| it.is_enforced()).map(|it| &it.rule).collect();
-        enforced.sort();
-        enforced.dedup();
+        let enforced: BTreeSet<_> = breaches.iter().filter(|it| it.is_enforced()).map(|it| &it.rule).collect();
         let worst = enforced.into_iter().map(|rule| self.count(ontology, rule)).max();
 
         let (verdict, mut message) = match worst {

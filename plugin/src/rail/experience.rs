@@ -80,6 +80,12 @@ impl Experience {
         self.with_task(&request.task, advise).unwrap_or(guard)
     }
 
+    pub fn denied(&self, task: &str, call: Option<&PreTool>, rules: Vec<String>, message: &str) {
+        if !call.is_some_and(|call| self.ignores(&call.tool)) {
+            self.with_task(task, |running| running.task.denied(call, rules, message));
+        }
+    }
+
     pub fn post_tool(&self, result: &PostTool) -> Option<String> {
         if self.ignores(&result.tool) {
             return None;

@@ -1,6 +1,7 @@
 //! The rail as a host meets it: one method for each hook, each with a neutral reply for when it cannot work.
 
 mod experience;
+mod guarding;
 mod tasks;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -15,7 +16,10 @@ use ttse_host_api::{
 
 use crate::bank::{Bank, BankError};
 use crate::config::{Config, ConfigError};
+use crate::ontology::{Guard, Ruling};
+use crate::services::llm::Llm;
 use experience::Experience;
+use guarding::{Guarding, joined, with_rules};
 
 #[derive(Debug, thiserror::Error)]
 enum RailError {
@@ -50,6 +54,7 @@ impl Abilities {
 
 pub struct Rail {
     abilities: RwLock<Abilities>,
+    guard: Guarding,
     /// Or why there is none.
     experience: Result<Experience, String>,
 }
@@ -58,22 +63,27 @@ impl Rail {
     /// Opens the bank and starts learning. A rail that is off, or cannot work, touches nothing and starts no thread.
     pub fn open(config: Config, host: Host) -> Self {
         let abilities = Abilities::of(&host.capabilities);
+        let config = Arc::new(config);
         let experience = if !config.enabled {
             Err("the rail is off; set `enabled: true` under react.ttse".to_owned())
         } else if !abilities.are_enough() {
             Err(USELESS_HOST.to_owned())
         } else {
-            Experience::open(Arc::new(config))
+            Experience::open(config.clone())
                 .map_err(|error| error.to_string())
                 .inspect_err(|why| tracing::warn!("{why}; tasks go on without experience"))
         };
-        Self { abilities: RwLock::new(abilities), experience }
+        let bank = experience.as_ref().ok().map(|experience| experience.bank.clone());
+        let guard = Guarding::open(config.clone(), bank, || Llm::configured(&config.llm, &host));
+        guard.complain(abilities);
+        Self { abilities: RwLock::new(abilities), guard, experience }
     }
 
     /// A rail whose configuration cannot be used: it says so once, and does nothing.
     pub fn misconfigured(error: &ConfigError) -> Self {
-        tracing::warn!("{error}; tasks go on without experience");
-        Self { abilities: RwLock::new(Abilities::of(&Capability::DEFAULT)), experience: Err(error.to_string()) }
+        let (guard, abilities) = (Guarding::misconfigured(error), Abilities::of(&Capability::DEFAULT));
+        tracing::warn!("{}", guard.explain(&format!("{error}; tasks go on without experience"), abilities));
+        Self { abilities: RwLock::new(abilities), guard, experience: Err(error.to_string()) }
     }
 
     /// Closes the tasks that are still open, with their outcome unknown, and learns all that is waiting.
@@ -94,12 +104,12 @@ impl Rail {
             Ok(_) if !abilities.gates => (true, "the host lacks tool_gate: giving no warnings"),
             Ok(_) => (true, "learning and injecting"),
         };
-        Status { active, reason: reason.to_owned() }
+        Status { active, reason: self.guard.explain(reason, abilities) }
     }
 
     /// Whether every hook would give its neutral reply, whatever the host goes on to say.
     pub fn is_idle(&self) -> bool {
-        self.experience.is_err()
+        self.experience.is_err() && !self.guard.is_asked_for()
     }
 
     /// The bank, if the rail has one open.
@@ -146,34 +156,50 @@ impl Rail {
     pub fn hello(&self, hello: Hello) -> Status {
         if let Some(capabilities) = hello.capabilities {
             *self.abilities.write() = Abilities::of(&capabilities);
+            self.guard.complain(Abilities::of(&capabilities));
         }
         self.status()
     }
 
     pub fn pre_task(&self, request: PreTask) -> Recall {
-        self.with_experience(|experience, abilities| experience.pre_task(request, abilities))
+        let rules = self.guard.run(|guard| guard.pre_task(&request, self.abilities.read().prompts));
+        with_rules(rules, self.with_experience(|experience, abilities| experience.pre_task(request, abilities)))
     }
 
     pub fn user_turn(&self, turn: &UserTurn) -> Recall {
-        self.with_experience(|experience, _| experience.user_turn(turn))
+        let rules = self.guard.run(|guard| guard.user_turn(turn));
+        with_rules(rules, self.with_experience(|experience, _| experience.user_turn(turn)))
     }
 
     pub fn pre_tool(&self, request: &PreTool) -> Advice {
-        self.with_experience(|experience, _| experience.pre_tool(request, Advice::default()))
+        let ruling = self.guard.judge(|guard| guard.pre_tool(request));
+        self.record_denial(&request.task, Some(request), &ruling);
+        let advice = self.with_experience(|experience, _| Some(experience.pre_tool(request, ruling.advice.clone())));
+        advice.unwrap_or(ruling.advice)
     }
 
     pub fn post_tool(&self, result: &PostTool) -> Note {
-        Note {
-            note: self
-                .with_experience(|experience, abilities| abilities.reports.then(|| experience.post_tool(result))?),
-        }
+        let guards = self.guard.run(|guard| guard.post_tool(result));
+        let note =
+            self.with_experience(|experience, abilities| abilities.reports.then(|| experience.post_tool(result))?);
+        Note { note: joined(guards, note) }
     }
 
-    pub fn pre_answer(&self, _answer: &PreAnswer) -> Advice {
-        Advice::default()
+    pub fn pre_answer(&self, answer: &PreAnswer) -> Advice {
+        // An agent that can call no tool must still be able to say so.
+        if matches!(self.guard, Guarding::Impossible(_)) {
+            return Advice::default();
+        }
+        let ruling = self.guard.judge(|guard| guard.pre_answer(answer));
+        self.record_denial(&answer.task, None, &ruling);
+        if !ruling.escalated.is_empty() {
+            self.with_experience(|experience, _| experience.learner.wake());
+        }
+        ruling.advice
     }
 
     pub fn post_task(&self, end: PostTask) -> Done {
+        self.guard.run(|guard| guard.post_task(&end.task));
         self.with_experience(|experience, _| experience.post_task(end));
         Done {}
     }
@@ -188,8 +214,17 @@ impl Rail {
     }
 
     pub fn flush(&self) -> Done {
+        self.guard.run(Guard::flush);
         self.with_experience(|experience, _| experience.learner.flush());
         Done {}
+    }
+
+    /// Puts a denial of a call, or of the answer, into the task's episode.
+    fn record_denial(&self, task: &str, call: Option<&PreTool>, ruling: &Ruling) {
+        if ruling.denies() {
+            let rules = ruling.breaches.iter().filter(|it| it.is_enforced()).map(|it| it.rule.clone()).collect();
+            self.with_experience(|experience, _| experience.denied(task, call, rules, &ruling.advice.message));
+        }
     }
 
     /// A fault of ours costs the host one neutral reply.

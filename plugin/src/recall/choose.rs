@@ -34,7 +34,8 @@ pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a 
     };
     let statements: Vec<_> =
         related().filter(is_statement).filter(is_wanted).map(|candidate| candidate.asset).collect();
-    let tips = related().filter(|candidate| matches!(candidate.asset.test(), Some(Check::Recovery(_))));
+    let tips =
+        related().filter(|candidate| matches!(candidate.asset.test(), Some(Check::Recovery(_) | Check::Reminder(_))));
     chosen.extend(statements);
     chosen.extend(tips.take(MOST_RECOVERIES).map(|candidate| candidate.asset));
     for database in &databases {

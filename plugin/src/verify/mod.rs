@@ -19,7 +19,7 @@ use crate::bank::draft::{Draft, Editor};
 use crate::clock::Time;
 use crate::episode::call::{self, Call, Effect, Position};
 use crate::episode::secret::{Masker, Met};
-use crate::episode::{Episode, EpisodeId, Shown, Step, Turn, catalogue, failure, finding};
+use crate::episode::{Denial, Episode, EpisodeId, Shown, Step, Turn, catalogue, failure, finding};
 use repeat::Repeats;
 use warn::{Disturbed, Knowledge, Remarks};
 
@@ -162,9 +162,25 @@ impl Task {
         advice
     }
 
+    /// Records that the ontology denied a call or, without one, the answer.
+    pub fn denied(&mut self, call: Option<&PreTool>, rules: Vec<String>, message: &str) {
+        if self.episode.denials.len() < MOST_TRACKED && self.bytes < MOST_BYTES {
+            let tool = call.map(|call| crate::episode::head(&call.tool, MOST_TRACKED).to_owned());
+            let args = call.map_or(Value::Null, |call| self.read(&call.tool, &call.args).0);
+            let message = self.masker.excerpt(message, TURN_BYTES, &mut self.secrets);
+            self.bytes += message.len() + args.to_string().len();
+            let (after_steps, at) = (self.episode.steps.len(), Time::now());
+            self.episode.denials.push(Denial { tool, args, rules, message, after_steps, at });
+        }
+    }
+
     /// Records and verifies a result. Returns the note for the agent.
     pub fn after(&mut self, result: &PostTool) -> (Option<String>, Option<Alarm>) {
         let (mut step, call) = self.step(result);
+        if step.verdict == Verdict::Deny && !step.succeeded() {
+            // Some hosts report our own denial as the call's error. It says nothing about the tool.
+            return (None, None);
+        }
         let workspace = self.workspace.clone();
         let shelf = workspace.shelf.read();
         let scope = &self.episode.scope;
