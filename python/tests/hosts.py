@@ -127,7 +127,13 @@ class JiuwenDeep(Jiuwen):
     def build(self, ours, model, **options):
         tools, self.unregistered = [tool(function) for function in self.tools], []
         self.agent = create_deep_agent(
-            model, system_prompt=INSTRUCTIONS, tools=tools, rails=[ours], enable_read_image_multimodal=False, **options
+            model,
+            system_prompt=INSTRUCTIONS,
+            tools=tools,
+            rails=[ours],
+            auto_create_workspace=False,
+            enable_read_image_multimodal=False,
+            **options,
         )
 
 
