@@ -21,3 +21,7 @@ workflows:
     name: Audit
     triggers: [audit]
     required_tools: [look_up]
+  - id: advice
+    name: Advice
+    triggers: [advise]
+    review_level: committee

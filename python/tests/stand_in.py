@@ -10,6 +10,7 @@ from typing import Any
 from ttse.adapter import text_of
 
 Turn = str | dict[str, Any]
+PASS = '{"vote": "pass", "reason": "It holds."}'
 
 
 def call(tool: str, **args: object) -> Turn:
@@ -24,7 +25,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.scripts: dict[str, list[Turn]] = {}
         self.read: dict[str | None, list[list[dict]]] = defaultdict(list)
-        """The messages of each request, by its question. Requests that no script knows are under None."""
+        """The messages of each request, by its question. The rail's own, which all get `PASS`, are under None."""
         self.call_id: str | None = None
         """One id for every call, as some models give."""
         self.in_step: threading.Barrier | None = None
@@ -50,7 +51,7 @@ class StandIn(ThreadingHTTPServer):
         question = next((known for text in said for known in self.scripts if text.startswith(known)), None)
         self.read[question].append(messages)
         if question is None:
-            return {"role": "assistant", "content": "{}"}
+            return {"role": "assistant", "content": PASS}
         if self.in_step:
             self.in_step.wait(timeout=30)
         turn = self.scripts[question].pop(0) if self.scripts[question] else "Done."

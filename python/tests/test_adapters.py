@@ -146,10 +146,9 @@ async def test_a_rail_that_is_off_changes_nothing(Host, model, shop):
 
 
 @pytest.mark.parametrize("Host", FRAMEWORKS)
-async def test_the_rail_reflects_on_a_failure_with_the_lent_model(Host, config, model, shop):
-    with ttse.Rail(config, llm=Host.lend(Host.chat_model(model))) as rail:
-        host = Host(rail, model, shop, score=lambda task, answer: 0)
-        await host.ask(exploring(model, column="total_price"))
-        await rail.aflush()
+async def test_the_lent_model_reviews_an_answer(Host, guarded_config, model, shop):
+    with ttse.Rail(guarded_config, llm=Host.lend(Host.chat_model(model))) as rail:
+        answer = await Host(rail, model, shop).ask(model.script("Advise me", "Keep the receipt."))
 
-    assert "total_price" in str(model.read[None])
+    assert answer == "Keep the receipt."
+    assert "Keep the receipt." in str(model.read[None][0])

@@ -148,16 +148,13 @@ async def test_a_run_that_fails_ends_its_task_with_an_unknown_outcome(rail, mode
     assert rail.sent("post_task", "score") == [None]
 
 
-def test_sync_code_runs_an_agent_and_lends_its_model(config, model, shop):
-    agent = clerk(model, function_tool(shop.sql))
-    question = model.script("Sum the orders", call("sql", query="SELECT sum(total_price) FROM orders"))
+def test_sync_code_runs_an_agent_and_lends_its_model(guarded_config, model):
+    agent = clerk(model)
 
     def host():
-        with ttse.Rail(config, llm=lend(agent.model)) as rail:
-            result = TtseRunner(rail, "shop", score=lambda task, answer: 0).run_sync(agent, question)
-            rail.flush()
-            return result.final_output
+        with ttse.Rail(guarded_config, llm=lend(agent.model)) as rail:
+            result = TtseRunner(rail, "shop").run_sync(agent, model.script("Advise me", "Keep the receipt."))
+            return result.final_output, rail.start("Advise me too", "shop").pre_answer("Wait.").verdict
 
     with ThreadPoolExecutor() as own_thread:  # `run_sync` leaves an event loop in its thread.
-        assert own_thread.submit(host).result() == "Done."
-    assert "total_price" in str(model.read[None])
+        assert own_thread.submit(host).result() == ("Keep the receipt.", "allow")

@@ -25,6 +25,13 @@ async def test_background_runs_teach_nothing(mark, rail, model, shop):
     assert (await rail.aconsult(question, "shop")).prompt == ""
 
 
+async def test_background_runs_are_still_guarded(guarded_rail, model, shop):
+    question = model.script("Pay it back", call("refund", order=1), call("look_up", order=2), call("refund", order=2))
+    await Jiuwen(guarded_rail, model, shop).invoke(query=question, run_kind="cron")
+
+    assert shop.refunded == [2]
+
+
 async def test_runs_that_name_no_session_are_no_conversation(rail, model, shop):
     await Jiuwen(rail, model, shop).invoke(query=model.script("Hello"))
 

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 import ttse
+from stand_in import PASS
 from ttse.adapter import reads_as_error
 
 QUESTION = "What do the orders add up to?"
@@ -150,57 +151,51 @@ def test_only_a_result_that_begins_like_an_error_is_one(output, failed):
     assert reads_as_error("tool", output) is failed
 
 
-def test_a_lent_model_runs_while_python_waits_in_the_rail(config):
-    asked = []
-    with ttse.Rail(config, llm=lambda request: asked.append(request) or "{}") as rail:
-        learn(rail, score=0)
-        rail.flush()  # With the GIL held, this would never see the model run.
+def test_a_lent_model_answers_a_whole_committee_at_once_while_python_waits_in_the_rail(guarded_config):
+    seats = threading.Barrier(3)
 
-    assert "gross_cents" in str(asked[0].messages)
+    def model(request):
+        seats.wait(timeout=30)
+        return PASS if "Wait." in request.messages[-1]["content"] and request.schema else "?"
+
+    with ttse.Rail(guarded_config, llm=model) as rail:
+        assert not rail.start("Advise me", "shop").pre_answer("Wait.").denied
 
 
-def test_a_lent_model_that_raises_does_not_stop_mining(config):
-    asked = threading.Event()
-
-    def broken(request):
-        asked.set()
-        raise SystemExit
-
-    with ttse.Rail(config, llm=broken) as rail:
-        learn(rail, score=0)
+@pytest.mark.parametrize("model", [sys.exit, lambda request: None, lambda request: ttse.LlmReply(1)])
+def test_a_lent_model_that_fails_passes_no_answer_and_harms_nothing_else(model, guarded_config):
+    with ttse.Rail(guarded_config, llm=model) as rail:
+        assert rail.start("Advise me", "shop").pre_answer("Wait.").denied
+        learn(rail)
         rail.flush()
-        assert asked.is_set() and "gross_cents" in rail.consult(QUESTION, "shop").prompt
+        assert "gross_cents" in rail.consult(QUESTION, "shop").prompt
 
 
 @pytest.mark.anyio
-async def test_an_async_model_runs_on_the_hosts_loop_which_may_not_be_blocked(config):
-    loops, threads = set(), []
-    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))  # Waiting hooks must leave it free.
+async def test_an_async_model_runs_on_the_hosts_loop_which_may_not_be_blocked(guarded_config):
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(1))  # A waiting hook must leave this to the model.
 
     async def model(request):
-        loops.add(asyncio.get_running_loop())
-        await asyncio.to_thread(threads.append, threading.current_thread())
-        return ttse.LlmReply("{}", ttse.Usage(10, 2))
+        return ttse.LlmReply(await loop.run_in_executor(None, str, PASS), ttse.Usage(10, 2))
 
-    with ttse.Rail(config, llm=model) as rail:
-        learn(rail, score=0)
-        with pytest.raises(RuntimeError, match="await aflush"):
-            rail.flush()
-        await rail.aflush()
-
-    assert loops == {asyncio.get_running_loop()} and set(threads) == {threading.current_thread()}
+    with ttse.Rail(guarded_config, llm=model) as rail:
+        task = await rail.astart("Advise me", "shop")
+        with pytest.raises(RuntimeError, match="await apre_answer"):
+            task.pre_answer("Wait.")
+        assert not (await task.apre_answer("Wait.")).denied
 
 
-def test_python_exits_cleanly_while_the_rail_waits_for_a_lent_model(config):
+def test_python_exits_cleanly_while_the_rail_waits_for_a_lent_model(guarded_config):
     program = """
         asked = threading.Event()
         rail = ttse.Rail(config, llm=lambda request: asked.set() or threading.Event().wait())
         learn(rail, score=0)
-        threading.Thread(target=rail.flush, daemon=True).start()
+        threading.Thread(target=rail.start("Advise me", "shop").pre_answer, args=["Wait."], daemon=True).start()
         print(asked.wait(30))
     """
-    assert in_new_process(config, program) == ["True"]
-    with ttse.Rail(config) as rail:
+    assert in_new_process(guarded_config, program) == ["True"]
+    with ttse.Rail(guarded_config) as rail:
         rail.flush()
         assert "gross_cents" in rail.consult(QUESTION, "shop").prompt
 

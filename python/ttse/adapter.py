@@ -2,11 +2,13 @@
 
 import json
 import re
+import uuid
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict, TypeVar
 
 from .messages import Advice, CallKind, Scope, append
+from .rail import Rail
 from .task import Task
 
 T = TypeVar("T")
@@ -46,6 +48,11 @@ def scope_for(scope: ScopeOf[T], context: T) -> Scope | str:
 
 def score_for(options: Options, task: Task, answer: str) -> float | None:
     return options["score"](task.id, answer) if "score" in options else None
+
+
+def unannounced(rail: Rail) -> Task:
+    """A task that the rail is not told of: it learns and injects nothing, and its calls are still guarded."""
+    return Task(rail, uuid.uuid4().hex)
 
 
 @dataclass(slots=True)

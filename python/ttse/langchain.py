@@ -13,7 +13,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from .adapter import Call, Options, Recent, ScopeOf, extended, scope_for, score_for, text_of
+from .adapter import Call, Options, Recent, ScopeOf, extended, scope_for, score_for, text_of, unannounced
 from .lending import Llm
 from .messages import Advice, Json, LlmReply, LlmRequest, Usage
 from .rail import Rail
@@ -126,8 +126,8 @@ class TtseMiddleware(AgentMiddleware[TtseState, Any, Any]):
         }
 
     def _task(self, state: Any) -> Task:
-        # A thread that was interrupted before the rail was added has no task, and its calls are still guarded.
-        return Task(self._rail, state["ttse"]["task"] if "ttse" in state else "")
+        # A thread that was interrupted before the rail was added has no task.
+        return Task(self._rail, state["ttse"]["task"]) if "ttse" in state else unannounced(self._rail)
 
     def _informed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         state: Any = request.state

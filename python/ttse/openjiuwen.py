@@ -13,7 +13,7 @@ from openjiuwen.core.single_agent.interrupt.exception import ToolInterruptExcept
 from openjiuwen.core.single_agent.rail.base import AgentCallbackContext, AgentRail
 from openjiuwen.core.single_agent.schema.agent_card import AgentCard
 
-from .adapter import Call, Options, Recent, ScopeOf, extended, scope_for, score_for, text_of
+from .adapter import Call, Options, Recent, ScopeOf, extended, scope_for, score_for, text_of, unannounced
 from .lending import Llm
 from .messages import LlmReply, LlmRequest, Usage, append
 from .rail import Rail
@@ -21,7 +21,7 @@ from .task import Task
 
 # The session of every run that names none, in every process. It is no conversation.
 _UNNAMED_SESSION = "default_session"
-# Runs that no user asked for. Each kind is a mode of its own, and so is off unless `modes` turns it on.
+# Runs that no user asked for. They would fill the bank with repeats.
 _BACKGROUND = ("heartbeat", "cron")
 
 # An agent's prompt builder is shared by its concurrent runs, so the prompt goes with the asyncio task instead.
@@ -101,7 +101,7 @@ class TtseRail(AgentRail):  # type: ignore[misc]
         if ctx.extra.get("_skip_tool") or inputs.tool_call.id in ctx.extra.get("_skip_tool_calls", ()):
             return  # Another rail has answered in the tool's place, so nothing will run.
         run = self._run(ctx)
-        task = run.task if run else Task(self._rail, "")  # A call outside any task is still guarded.
+        task = run.task if run else unannounced(self._rail)
         delegates = isinstance(ctx.agent.ability_manager.get(inputs.tool_name), AgentCard)
         call = Call.ask(
             task, inputs.tool_name, inputs.tool_args, inputs.tool_call.id, "subagent" if delegates else "tool"
@@ -139,12 +139,14 @@ class TtseRail(AgentRail):  # type: ignore[misc]
             await run.task.afinish(usage=run.usage)
 
     async def _start(self, ctx: Any) -> _Run:
+        if _is_background(ctx):
+            return _Run(unannounced(self._rail), "")
         session, query = _session_id(ctx), ctx.inputs.query
         task = await self._rail.astart(
             query if isinstance(query, str) else "",
             scope_for(self._scope, ctx),
             conversation=None if session == _UNNAMED_SESSION else session,
-            mode=_background_kind(ctx) or self._options.get("mode"),
+            mode=self._options.get("mode"),
             tools=[card.name for card in ctx.agent.ability_manager.list()],
         )
         return _Run(task, task.prompt)
@@ -168,11 +170,11 @@ def _pause_key(ctx: Any) -> tuple[str, str]:
     return ctx.agent.card.id, _session_id(ctx)
 
 
-def _background_kind(ctx: Any) -> str | None:
+def _is_background(ctx: Any) -> bool:
     """openJiuwen marks a background run by its `run_kind`, or by the name of its session."""
     kind = ctx.inputs.run_kind or ctx.extra.get("run_kind")
     marks = (getattr(kind, "value", kind), _session_id(ctx).replace(":", "_").partition("_")[0])
-    return next((mark for mark in marks if mark in _BACKGROUND), None)
+    return any(mark in _BACKGROUND for mark in marks)
 
 
 def _usage(reply: Any) -> Usage | None:
