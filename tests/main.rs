@@ -4,3 +4,4 @@ mod demo;
 mod embedder;
 mod llm;
 mod loading;
+mod ontology;

@@ -2,10 +2,11 @@
 
 mod hooks;
 mod loader;
+mod ontology;
 
 use std::time::{Duration, Instant};
 
-const TOPICS: &[(&str, fn())] = &[("hooks", hooks::run), ("loader", loader::run)];
+const TOPICS: &[(&str, fn())] = &[("hooks", hooks::run), ("loader", loader::run), ("ontology", ontology::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

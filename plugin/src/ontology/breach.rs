@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::pack::Mode;
 
+/// An agent repairs a few things at a time, and meets the others on its next try.
+pub(super) const MAX_BREACHES: usize = 5;
+
 /// A rule that a call, an answer or an asset breaks.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Breach {

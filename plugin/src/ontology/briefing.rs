@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::claims::sentence;
-use super::pack::{Concept, Constraint, Mode, ReviewLevel, Workflow};
-use super::rules::{Rules, Workflows};
+use super::pack::{Concept, Constraint, Mode, Pack, ReviewLevel, Workflow};
+use super::rules::{Rules, Workflows, fold};
 use crate::asset::wording::inert;
 
 const OPENING: &str = "<domain_rules>\nCode checks these rules on each tool call and on the answer.\n";
@@ -87,20 +87,32 @@ fn lines(rules: &Rules, active: &Workflows, said: &str) -> Vec<String> {
         .collect()
 }
 
-/// The rules on the workflows' answers and tools, on tools that wait for those, and on the concepts that were named.
+/// The rules on the workflows' answers, and on each tool that the workflows or the named concepts involve.
 fn constraints<'a>(rules: &'a Rules, active: &'a Workflows, named: &[&Concept]) -> Vec<&'a Constraint> {
-    let tools = rules.workflows(active).flat_map(|flow| flow.required_tools.iter().chain(flow.trigger_tools()));
-    let tools: FxHashSet<_> = tools.map(String::as_str).collect();
     let concepts: FxHashSet<_> = named.iter().flat_map(|it| rules.lineage(it)).map(|it| &it.id).collect();
-    let on_tools = rules.pack.constraints.iter().filter(|rule| {
-        let Some(tool) = rule.target.tool().filter(|_| rule.enabled) else { return false };
-        tools.contains(tool)
-            || rule.prerequisite_tools.iter().any(|tool| tools.contains(tool.as_str()))
-            || rule.concept_id.as_ref().is_some_and(|id| concepts.contains(id))
-    });
-    let mut chosen: Vec<_> = on_tools.chain(rules.on_answer(active).map(|(rule, _)| rule)).collect();
+    let is_named = |rule: &&Constraint| rule.concept_id.as_ref().is_some_and(|id| concepts.contains(id));
+    let of_concepts = rules.pack.constraints.iter().filter(is_named).filter_map(|rule| rule.target.tool());
+    let of_flows = active.iter().flat_map(|flow| &rules.involved[*flow]).map(String::as_str);
+    let tools: IndexSet<_> = of_flows.chain(of_concepts).collect();
+    let on_tools = tools.into_iter().flat_map(|tool| rules.on_tool(tool));
+    let mut chosen: Vec<_> = rules.on_answer(active).chain(on_tools).map(|(rule, _)| rule).collect();
     chosen.sort_by_key(|rule| Reverse((rule.mode, rule.risk)));
     chosen
+}
+
+/// A workflow's own tools, those that wait for one of them, and those whose name or rules hold one of its triggers.
+pub(super) fn involved(pack: &Pack, triggered_by: impl Fn(&str) -> Workflows) -> Vec<IndexSet<String>> {
+    let own = |flow: &Workflow| flow.required_tools.iter().chain(flow.trigger_tools()).cloned().collect();
+    let own: Vec<IndexSet<String>> = pack.workflows.iter().map(own).collect();
+    let mut involved = own.clone();
+    for (tool, rule) in pack.constraints.iter().filter_map(|rule| Some((rule.target.tool()?, rule))) {
+        let mut flows = triggered_by(&fold(&format!("{} {} {}", tool.replace('_', " "), rule.name, rule.message)));
+        flows.extend((0..own.len()).filter(|flow| rule.prerequisite_tools.iter().any(|it| own[*flow].contains(it))));
+        for flow in flows {
+            involved[flow].insert(tool.to_owned());
+        }
+    }
+    involved
 }
 
 fn workflow(flow: &Workflow) -> String {
@@ -126,7 +138,7 @@ fn constraint(rule: &Constraint) -> String {
         (None, _) => "the answer".to_owned(),
     };
     let mut line = format!("{force} for {subject}: {} {}", rule.message, rule.suggestion);
-    if !rule.prerequisite_tools.is_empty() {
+    if rule.prerequisite_tools.iter().any(|tool| !rule.suggestion.contains(tool)) {
         line += &format!(" Must succeed first: {}.", rule.prerequisite_tools.join(", "));
     }
     if rule.requires_citations && rule.target.output_tag().is_some() {

@@ -20,7 +20,7 @@ macro_rules! named {
 }
 
 named!(SENTENCE_END, r"[.;!?](\s|$)|[。；！？\n]");
-named!(CLAUSE_END, r",\s|[，]|\b(?:and|but|then|so|because|unless|until|before|after)\b|然后|直接|而是");
+named!(CLAUSE_END, r",|\b(?:and|but|then|so|because|unless|until|before|after)\b|然后|直接|而是");
 named!(
     NEGATION,
     concat!(
@@ -42,6 +42,8 @@ named!(
     r"^[`\s]*(?:is (?:unnecessary|optional|not (?:needed|required|necessary))|(?:can|may) be skipped|可以?(?:跳过|省略))"
 );
 named!(WARNING, r"\b(?:fail\w*|denied|refused|rejected|forbidden|error|wrong)\b|失败|拒绝|报错|禁止");
+named!(CONDITION, r"^(?:(?:when|if)\b[^,]*|(?:当|如果|若)[^,]*|[^,]*时),");
+named!(AT_ONCE, r"^[`\s]*(?:directly|immediately|straight away|right away|at once)\b");
 named!(RECOMMENDING, r"(?:\b(?:use|call|run|prefer|try|with|via)\b|使用|调用|用)[\s`]*(?:the\s)?`?$");
 named!(ARGUMENT, r#"["'`]?(\w+)["'`]?\s*[=:]\s*("[^"]*"|'[^']*'|-?\d+(?:\.\d+)?\b|true\b|false\b)"#);
 named!(
@@ -59,7 +61,7 @@ pub(super) fn check(rules: &Rules, text: &str) -> Vec<Breach> {
     for original in SENTENCE_END.split(text) {
         let folded = fold(original);
         // "Calling it without the lookup fails" teaches the rule.
-        if WARNING.is_match(&folded) {
+        if WARNING.is_match(&CONDITION.replace(&folded, "")) {
             continue;
         }
         breaches.extend(skipped_tools(rules, &whole, &folded));
@@ -130,6 +132,10 @@ fn recommended_calls(rules: &Rules, whole: &str, sentence: &str) -> Vec<Breach> 
             if !is_negated(&before) && recommends(&before, after) {
                 let call = PlannedCall { constants: constants(after), ..PlannedCall::tool(tool) };
                 breaches.extend(check_alone(rules, whole, &call));
+                if AT_ONCE.is_match(after) || before.trim_end_matches([' ', '`']).ends_with("直接调用") {
+                    let is_named = |tool: &str| !mentions(whole, &fold(tool)).is_empty();
+                    breaches.extend(rules.check_call(tool, &active, &is_named, |_, _| Vec::new()));
+                }
             }
         }
     }

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use aho_corasick::AhoCorasick;
+use indexmap::IndexSet;
 use jsonschema::{ValidationError, Validator};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 use ttse_host_api::CallKind;
 
-use super::breach::Breach;
+use super::breach::{Breach, MAX_BREACHES};
+use super::briefing;
 use super::pack::{Concept, Constraint, Mode, Pack, ReviewLevel, Workflow};
 use super::validate::{Finding, validate};
 
@@ -27,6 +29,8 @@ pub struct Rules {
     pub warnings: Vec<Finding>,
     /// Of the text that it was read from.
     pub(super) digest: blake3::Hash,
+    /// For each workflow, the tools whose rules it is told.
+    pub(super) involved: Vec<IndexSet<String>>,
     /// One for each constraint.
     schemas: Vec<Validator>,
     /// The enabled constraints on each tool.
@@ -77,8 +81,10 @@ impl Rules {
         let concepts = || pack.concepts.iter().enumerate();
         let labels = || concepts().flat_map(|(at, concept)| concept.labels().map(move |label| (fold(label), at)));
         let flows = pack.workflows.iter().enumerate();
+        let triggers = Phrases::new(flows.flat_map(|(at, it)| it.triggers.iter().map(move |text| (fold(text), at))))?;
         Ok(Self {
-            triggers: Phrases::new(flows.flat_map(|(at, it)| it.triggers.iter().map(move |text| (fold(text), at))))?,
+            involved: briefing::involved(&pack, |text| triggers.found_in(text)),
+            triggers,
             labels: Phrases::new(labels())?,
             by_label: labels().collect(),
             by_id: concepts().map(|(at, concept)| (concept.id.clone(), at)).collect(),
@@ -170,6 +176,9 @@ impl Rules {
             breaches.push(self.breach(&flow.id, message, "Do the task without it, or tell the user that you cannot."));
         }
         for (rule, schema) in self.on_tool(tool) {
+            if breaches.len() >= MAX_BREACHES && breaches.iter().any(Breach::is_enforced) {
+                break;
+            }
             let mut reasons = unmet(&rule.prerequisite_tools, succeeded);
             reasons.extend(faults(rule, schema));
             breaches.extend(self.broken(rule, reasons));
@@ -228,7 +237,15 @@ pub(super) fn arguments(args: &Value) -> Cow<'_, Value> {
 
 /// Why a call's arguments fail a constraint. An absent parameter is checked as null, as in HugAgentOS.
 pub(super) fn argument_faults(rule: &Constraint, schema: &Validator, args: &Value) -> Vec<String> {
+    const OF_OBJECTS: [&str; 2] = ["properties", "required"];
     match rule.target.parameter().map(|name| (name, args.get(name))) {
+        // `properties` and `required` say nothing of a text or a list, which the tool may still make sense of.
+        None if !args.is_object()
+            && rule.schema.get("type").is_none()
+            && OF_OBJECTS.iter().any(|it| rule.schema.contains_key(*it)) =>
+        {
+            vec!["the arguments must be a JSON object".to_owned()]
+        }
         None => schema_faults(schema, args, "", |_| true),
         Some((name, Some(value))) => schema_faults(schema, value, name, |_| true),
         Some((_, None)) if schema.is_valid(&Value::Null) => Vec::new(),

@@ -6,12 +6,9 @@ use rustc_hash::FxHashMap;
 use ttse_host_api::{Advice, Verdict};
 
 use super::Ontology;
-use super::breach::Breach;
+use super::breach::{Breach, MAX_BREACHES};
 use super::review::{Choice, Vote};
 use crate::asset::wording::quoted;
-
-/// An agent repairs a few things at a time, and meets the others on its next try.
-const MAX_BREACHES: usize = 5;
 
 pub(super) const AWAITS_A_PERSON: &str = "This answer is held, and awaits a person's decision. Do not send it.";
 
