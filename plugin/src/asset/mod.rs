@@ -127,7 +127,10 @@ impl Check {
                 let by_source = listing.source.as_ref().map(|source| Key::of(("source", &source.call)));
                 [listing.place.key(None)].into_iter().chain(by_source).collect()
             }
-            Self::DeadEnd(dead_end) => vec![dead_end.place.key(Some(&dead_end.name))],
+            Self::DeadEnd(DeadEnd { place, name, .. }) => {
+                let among_programs = (place.role == Role::Program).then(|| Key::of(Role::Program));
+                [place.key(Some(name))].into_iter().chain(among_programs).collect()
+            }
             Self::Recovery(recovery) => vec![Key::of(("tool", &recovery.tool))],
             Self::WorkedCall(_) | Self::Reminder(_) => Vec::new(),
         }

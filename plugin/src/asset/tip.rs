@@ -178,6 +178,17 @@ impl Recovery {
         failed >= WITNESSES_NEEDED && failed >= worked.saturating_mul(RIGHT_PER_WRONG)
     }
 
+    /// Whether it can help before the error has happened. Otherwise it arrives as the note on the error.
+    pub fn is_preventive(&self, support: u32) -> bool {
+        /// An error that this many tasks met is worth naming in advance, even with no sure way around it.
+        const COMMON: u32 = 5;
+        match &self.remedy {
+            Remedy::Set { to: None, .. } => self.is_pitfall() || support >= COMMON,
+            Remedy::Reword { from, .. } => self.is_pitfall() || !from.is_empty(),
+            _ => true,
+        }
+    }
+
     /// Records a time that the TIP was followed. If one feature separates its failures from its successes, that
     /// becomes an exception; if none does and it fails as often as it works, it has had its day.
     pub fn judge(&mut self, trial: Trial) -> Judgement {

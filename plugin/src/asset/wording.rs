@@ -120,14 +120,14 @@ pub fn lack(place: &Place, missing: &str) -> String {
 }
 
 pub fn recovery(recovery: &Recovery) -> String {
-    let words = |words: &[String]| name(&words.join(" "));
+    let words = |words: &[String]| code(&words.join(" "));
     let remedy = match &recovery.remedy {
         Remedy::First(action) => format!("call {} first", name(action)),
         Remedy::Set { key, to: Some(form) } if form.starts_with('#') => {
             format!("give {} in the form {}", name(key), name(form))
         }
         Remedy::Set { key, to: Some(value) } => format!("set {} to {}", name(key), name(value)),
-        Remedy::Set { key, to: None } => format!("correct the argument {}", name(key)),
+        Remedy::Set { key, to: None } => format!("check the argument {}", name(key)),
         Remedy::Omit(key) => format!("leave out {}", name(key)),
         Remedy::Reword { from, to } if from.is_empty() => format!("add {}", words(to)),
         Remedy::Reword { from, to } if to.is_empty() => format!("leave out {}", words(from)),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::call::{Call, Language, Mention, Usage};
+use super::call::{Call, Language, Mention, Usage, path};
 use super::{failure, listing};
 use crate::asset::{Place, Role};
 
@@ -52,8 +52,11 @@ pub fn of_success(call: &Call, output: &str, whole: bool) -> Vec<Finding> {
             Usage::Creates => Finding::Created { place: place(), name },
             Usage::Removes => Finding::Removed { place: place(), name },
         };
-        if !findings.contains(&finding) {
-            findings.push(finding);
+        let folders = if matches!(finding, Finding::Worked { .. }) { folders_above(mention) } else { Vec::new() };
+        for finding in folders.into_iter().chain([finding]) {
+            if !findings.contains(&finding) {
+                findings.push(finding);
+            }
         }
     }
     if let Some(lookup) = call.lookup.as_ref().filter(|lookup| lookup.place.is_admitted()) {
@@ -62,9 +65,30 @@ pub fn of_success(call: &Call, output: &str, whole: bool) -> Vec<Finding> {
     findings
 }
 
+/// A path that works shows each folder that it spells out, below the first.
+fn folders_above(file: &Mention) -> Vec<Finding> {
+    const DEEPEST: usize = 4;
+    let spelled = file.spelled.as_deref().filter(|_| file.role() == Role::File).unwrap_or_default();
+    let depth = spelled.split('/').filter(|part| !matches!(*part, "" | "." | "..")).count().saturating_sub(2);
+    let parent = |child: &Mention| {
+        let (folder, host) = child.places[0].within.split_last()?;
+        path::file(folder, host, ".", Usage::Reads).filter(is_kept)
+    };
+    let folders = std::iter::successors(parent(file).filter(|_| depth > 0), parent).take(depth.min(DEEPEST));
+    folders.map(|folder| Finding::Worked { places: folder.places, name: folder.name }).collect()
+}
+
 /// The findings of an error that blames these of the call's mentions.
 pub fn of_failure(call: &Call, blamed: &[usize]) -> Vec<Finding> {
-    let mentions = blamed.iter().map(|index| &call.mentions[*index]).filter(|mention| is_kept(mention));
+    // A bare word that a program took for a file was misplaced, and is no file that anyone looks for.
+    let is_stray = |mention: &Mention| {
+        mention.role() == Role::File
+            && mention.usage == Usage::Maybe
+            && call.language == Language::Shell
+            && !mention.spelled.as_ref().is_some_and(|path| path.contains(['.', '/']))
+    };
+    let mentions =
+        blamed.iter().map(|index| &call.mentions[*index]).filter(|mention| is_kept(mention) && !is_stray(mention));
     let missing = |mention: &Mention| {
         let finding = |place: &Place| Finding::Missing { place: place.clone(), name: mention.name.clone() };
         mention.places.iter().map(finding).collect::<Vec<_>>()

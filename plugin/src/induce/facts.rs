@@ -15,7 +15,7 @@ const ALIKE: f64 = 0.75;
 pub fn mine(lesson: &mut Lesson) {
     let episode = lesson.episode;
     for at in 0..episode.steps.len() {
-        facts::apply(&mut lesson.editor(at), &|role, name| was_found(episode, at, role, name));
+        facts::apply(&mut lesson.editor(at), &|place, name| was_found(episode, at, place, name));
     }
     for (at, step) in episode.steps.iter().enumerate() {
         for finding in &step.findings {
@@ -29,19 +29,29 @@ pub fn mine(lesson: &mut Lesson) {
 }
 
 /// Whether the agent came by a name at some cost: it read it in a result, or tried another one first.
-fn was_found(episode: &Episode, at: usize, role: Role, name: &str) -> bool {
-    let name = if role == Role::Endpoint { name.split_once(' ').map_or(name, |(_, route)| route) } else { name };
-    let is_missing = |finding: &Finding| matches!(finding, Finding::Missing { place, .. } if place.role == role);
+fn was_found(episode: &Episode, at: usize, place: &Place, name: &str) -> bool {
+    let name = if place.role == Role::Endpoint { name.split_once(' ').map_or(name, |(_, route)| route) } else { name };
+    let is_missing = |finding: &Finding| match finding {
+        Finding::Missing { place: tried, .. } if place.role == Role::Flag => tried == place,
+        Finding::Missing { place: tried, name: wrong } => tried.role == place.role && (tried == place || wrong == name),
+        _ => false,
+    };
     let is_made = |finding: &Finding| matches!(finding, Finding::Created { name: made, .. } if made == name);
     // A result that only repeats its own call brought nothing, and what a task makes was not there to find.
     let brought = |step: &Step| {
         step.effect != crate::episode::call::Effect::Writes
-            && step.output.contains(name)
+            && has_word(&step.output, name)
             && !step.args.to_string().contains(name)
     };
     let earlier = &episode.steps[..episode.steps[at].after_steps.min(at)];
     !earlier.iter().flat_map(|step| &step.findings).any(is_made)
         && earlier.iter().rev().take(REACH).any(|step| step.findings.iter().any(is_missing) || brought(step))
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let joins = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    let starts_apart = |at: usize| word.starts_with('/') || !text[..at].ends_with(joins);
+    text.match_indices(word).any(|(at, _)| starts_apart(at) && !text[at + word.len()..].starts_with(joins))
 }
 
 /// The name that worked in place of a missing one, in the next call of the same kind that succeeded.

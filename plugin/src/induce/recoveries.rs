@@ -8,7 +8,7 @@ use super::Lesson;
 use super::facts::REACH;
 use crate::asset::tip::{self, Feature, Judgement, Remedy, Trial, WITNESSES_NEEDED};
 use crate::asset::{Asset, AssetId, Check, Key, Kind, Recovery, Stance, Status, scope_of_results};
-use crate::episode::call::{Effect, Language};
+use crate::episode::call::{self, Effect, Language};
 use crate::episode::failure::Cause;
 use crate::episode::{Episode, Step, record};
 
@@ -48,12 +48,7 @@ fn features(episode: &Episode, at: usize) -> Vec<Feature> {
 fn retry_of(episode: &Episode, failed: usize) -> Option<usize> {
     let step = &episode.steps[failed];
     step.failure.as_ref().filter(|failure| failure.cause != Cause::Passing && !failure.signature.is_empty())?;
-    let is_alike = |other: &Step| {
-        let words =
-            |step: &Step| step.call_text().split_whitespace().map(str::to_owned).collect::<rustc_hash::FxHashSet<_>>();
-        let (ours, theirs) = (words(step), words(other));
-        2 * ours.intersection(&theirs).count() >= ours.len().max(theirs.len())
-    };
+    let is_alike = |other: &Step| call::are_alike(&step.call_text(), &other.call_text());
     let is_retry = |other: &Step| {
         other.tool == step.tool
             && (other.action == step.action || (step.language == Language::Shell && is_alike(other)))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::rank::{Audience, Candidate};
-use crate::asset::{Asset, Check, Place, Role, Status, WorkedCall};
+use crate::asset::{Asset, Check, Key, Place, Role, Status, WorkedCall};
 use crate::bank::draft::Draft;
 use crate::verify::warn::absence;
 
@@ -34,8 +34,10 @@ pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a 
     };
     let statements: Vec<_> =
         related().filter(is_statement).filter(is_wanted).map(|candidate| candidate.asset).collect();
-    let tips =
-        related().filter(|candidate| matches!(candidate.asset.test(), Some(Check::Recovery(_) | Check::Reminder(_))));
+    let tips = related().filter(|candidate| match candidate.asset.test() {
+        Some(Check::Recovery(tip)) => tip.is_preventive(candidate.asset.support),
+        other => matches!(other, Some(Check::Reminder(_))),
+    });
     chosen.extend(statements);
     chosen.extend(tips.take(MOST_RECOVERIES).map(|candidate| candidate.asset));
     for database in &databases {
@@ -56,6 +58,13 @@ pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a 
     let dead_ends: Vec<_> =
         related().filter(is_telling).take(MOST_DEAD_ENDS).map(|candidate| candidate.asset).collect();
     chosen.extend(dead_ends);
+    // No request names the programs that its agent will reach for.
+    if related().any(|candidate| is_about_a_machine(candidate.asset)) {
+        let missing = audience.shelf.visible(Key::of(Role::Program), audience.query.scope);
+        let mut missing: Vec<_> = missing.filter(|fact| audience.may_see(fact)).collect();
+        missing.sort_by_key(|fact| (std::cmp::Reverse(fact.support), &fact.id));
+        chosen.extend(missing.into_iter().take(MOST_DEAD_ENDS));
+    }
     let is_example = |candidate: &&Candidate| match candidate.asset.test() {
         Some(Check::WorkedCall(worked)) => candidate.likeness >= MUCH_LIKE && is_current(audience, worked),
         _ => false,
@@ -65,6 +74,15 @@ pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a 
     let mut seen = rustc_hash::FxHashSet::default();
     chosen.retain(|asset| seen.insert(&asset.text));
     chosen
+}
+
+fn is_about_a_machine(asset: &Asset) -> bool {
+    let is_local = |place: &Place| matches!(place.role, Role::File | Role::Program | Role::Command | Role::Flag);
+    match asset.test() {
+        Some(Check::Listing(listing)) => is_local(&listing.place),
+        Some(Check::WorkedCall(worked)) => worked.names.iter().any(|(place, _)| is_local(place)),
+        _ => false,
+    }
 }
 
 /// The place that holds the tables, for a place in a database's schema.

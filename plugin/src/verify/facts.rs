@@ -29,7 +29,7 @@ impl Contradiction {
 }
 
 /// Applies the findings of the editor's step. `was_found` says whether the agent had to find a name that it then used.
-pub fn apply(editor: &mut Editor, was_found: &dyn Fn(Role, &str) -> bool) -> Vec<Contradiction> {
+pub fn apply(editor: &mut Editor, was_found: &dyn Fn(&Place, &str) -> bool) -> Vec<Contradiction> {
     let step = editor.step;
     let mut rules = Rules { editor, contradictions: Vec::new() };
     for finding in &step.findings {
@@ -130,7 +130,7 @@ impl Rules<'_, '_> {
             .extend(old.filter(is_news).map(|fact| Contradiction::Replaced { fact, gone: difference.gone.clone() }));
     }
 
-    fn worked(&mut self, places: &[Place], name: &str, was_found: &dyn Fn(Role, &str) -> bool) {
+    fn worked(&mut self, places: &[Place], name: &str, was_found: &dyn Fn(&Place, &str) -> bool) {
         let listing_has = |place: &&Place| {
             self.editor
                 .find(place.key(None))
@@ -169,11 +169,11 @@ impl Rules<'_, '_> {
             return;
         }
         let standing = match (place.role, standing) {
+            // Nobody needs telling what is at the root.
+            (Role::File, None) if place.within == ["/"] => return,
             (_, Some(Standing::Glimpsed(witness))) if witness != self.editor.witness => Standing::Used,
             (_, Some(Standing::Listed | Standing::Used)) | (Role::Table | Role::Column, _) => Standing::Used,
-            (Role::File | Role::Endpoint | Role::Command | Role::Flag, _) if was_found(place.role, name) => {
-                Standing::Used
-            }
+            (Role::File | Role::Endpoint | Role::Command | Role::Flag, _) if was_found(place, name) => Standing::Used,
             (Role::File | Role::Endpoint | Role::Command, _) => Standing::Glimpsed(self.editor.witness),
             _ => return,
         };

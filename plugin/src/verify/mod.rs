@@ -144,7 +144,8 @@ impl Task {
             knowledge.dead_ends(&call, self.disturbed, &mut remarks);
             knowledge.pitfalls(&request.tool, &call.action, || self.features(&args, call.language), &mut remarks);
             if remarks.sentences.is_empty() {
-                remarks.sentences.extend(self.repeats.warning(fingerprint, call.effect, &shelf));
+                let repeat = self.repeats.warning(fingerprint, call.effect, &shelf);
+                remarks.sentences.extend(repeat.or_else(|| self.repeats.rut_warning(&args)));
             }
         }
         let advice = match self.say("This call is likely to fail. ", remarks) {

@@ -1,4 +1,4 @@
-//! Exact repeats of calls that were rejected.
+//! Repeats of calls that were rejected: exact ones, and variations that keep meeting the same error.
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -7,10 +7,12 @@ use ttse_host_api::Scope;
 use crate::asset::{Kind, scope_of_results, wording};
 use crate::bank::Shelf;
 use crate::episode::Step;
-use crate::episode::call::{Effect, Position};
+use crate::episode::call::{self, Effect, Language, Position};
 use crate::episode::failure::{Cause, Failure};
 
 const MOST_REMEMBERED: usize = 1_024;
+/// One variation often mends a command. When that met the same error, the next rarely does.
+const VARIATIONS_IN_A_RUT: usize = 2;
 
 /// A keyed hash of a whole call, secrets included, and of where it ran. The order of its keys does not matter.
 pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &str, args: &Value) -> u64 {
@@ -56,6 +58,15 @@ pub struct Repeats {
     /// The latest result of a call: a rejection with the counts at the time, or none.
     latest: FxHashMap<u64, Option<(Failure, Counts)>>,
     counts: Counts,
+    rut: Rut,
+}
+
+/// The latest calls, while they are different ones that were all rejected in the same words.
+#[derive(Debug, Default)]
+struct Rut {
+    signature: String,
+    variations: usize,
+    last: String,
 }
 
 #[derive(Debug, Default, Clone, Copy)]
@@ -75,7 +86,29 @@ impl Repeats {
             self.latest.clear();
         }
         let rejection = step.failure.clone().filter(|failure| failure.cause.is_rejection());
+        // An error that blames a name is mended by another name, which dead ends speak of.
+        match rejection.as_ref().filter(|_| step.language != Language::Fields && step.findings.is_empty()) {
+            Some(failure) if failure.signature == self.rut.signature => {
+                self.rut.variations += usize::from(!self.latest.contains_key(&step.fingerprint));
+                self.rut.last = step.call_text();
+            }
+            Some(failure) => {
+                self.rut = Rut { signature: failure.signature.clone(), variations: 1, last: step.call_text() }
+            }
+            // A call that hides its error has not got past it.
+            None if step.failure.as_ref().is_some_and(|failure| failure.signature.is_empty()) => {}
+            None => self.rut = Rut::default(),
+        }
         self.latest.insert(step.fingerprint, rejection.map(|failure| (failure, self.counts)));
+    }
+
+    /// What to say of one more variation on a command or statement that keeps being rejected.
+    pub fn rut_warning(&self, args: &Value) -> Option<String> {
+        let Rut { signature, variations, last } = &self.rut;
+        (*variations >= VARIATIONS_IN_A_RUT && call::are_alike(call::main_text(args)?, last)).then(|| {
+            let error = wording::quoted(signature);
+            format!("It is much like the last {variations} attempts, which were all rejected with {error}; a different approach is more likely to work")
+        })
     }
 
     /// What to say of a call that was rejected before, unless something since could have changed the result.

@@ -370,3 +370,9 @@ fn noun(name: &str) -> String {
 fn texts(value: &Value) -> impl Iterator<Item = &str> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }
+
+/// Whether two statements or commands share most of their words.
+pub fn are_alike(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|text| text.split_whitespace().collect::<rustc_hash::FxHashSet<_>>());
+    2 * a.intersection(&b).count() >= a.len().max(b.len())
+}

@@ -287,7 +287,7 @@ pub fn without_values(line: &str, call: &Call) -> String {
         })
     };
     let is_syntax = |text: &str| {
-        pattern!(r"^(?:[[:punct:]]{1,3}|[a-z+-]?[0-9]?|\*\.[a-z0-9]{1,5}|\{print \$[0-9]\}|cd|echo|run|/dev/null)$")
+        pattern!(r"^(?:[[:punct:]]{1,3}|[a-z+-]?[0-9]?|--[a-z-]{2,24}|-[a-zA-Z]{2,8}0?|\*\.[a-z0-9]{1,5}|\{print \$[0-9]\}|cd|echo|run|/dev/null)$")
             .is_match(text)
     };
     let shown = split(line).into_iter().map(|piece| match piece {
