@@ -209,6 +209,12 @@ impl Config {
         }
     }
 
+    /// Whether a tool's calls are never stored. Our own tools only give back what we know, which is no evidence.
+    pub fn ignores(&self, tool: &str) -> bool {
+        self.ignore_tools.iter().any(|ignored| ignored == tool)
+            || crate::episode::pattern!("(?:^|_)ttse_").is_match(tool)
+    }
+
     /// What the rail does in this agent mode; `None` if the mode is off.
     pub fn switches(&self, mode: &str) -> Option<Switches> {
         let mut switches = Switches { inject: self.inject_enabled, evolve: self.evolve_enabled };

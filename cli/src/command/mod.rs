@@ -1,7 +1,9 @@
 //! The commands, a file for each or for a few that belong together.
 
 mod curate;
+mod eval;
 mod feedback;
+mod learn;
 mod list;
 mod ontology;
 mod recall;
@@ -16,6 +18,10 @@ use crate::context::Context;
 pub enum Command {
     /// Serve the hooks: one JSON line in, one out
     Stdio,
+    /// Learn from recorded runs, documents or a WorkSwarm bank
+    Learn(learn::Learn),
+    /// Show what the rail would have foreseen in recorded runs
+    Eval(eval::Eval),
     /// Print the prompt that a task would get
     Recall(recall::Recall),
     /// List assets
@@ -43,6 +49,8 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Stdio => stdio::run(context),
+            Self::Learn(command) => command.run(context),
+            Self::Eval(command) => command.run(context),
             Self::Recall(command) => command.run(context),
             Self::List(command) => command.run(context),
             Self::Show(command) => command.run(context),

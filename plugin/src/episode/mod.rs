@@ -60,6 +60,8 @@ pub struct Episode {
     pub injected_chars: usize,
     /// It was given no experience, to measure the benefit.
     pub held_out: bool,
+    /// It was learned from a recording: it ran without the rail, and belongs to neither group of a holdout.
+    pub recorded: bool,
     pub score: Option<f64>,
     pub answer: Option<String>,
     pub usage: Option<Usage>,

@@ -12,9 +12,9 @@ use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Workspace};
 use crate::clock::Time;
 use crate::config::Config;
+use crate::episode::digest;
 use crate::episode::feedback::Feedback;
 use crate::episode::secret::Masker;
-use crate::episode::{digest, pattern};
 use crate::induce::learner::Learner;
 use crate::recall::{self, Query};
 use crate::verify::{Gives, Task};
@@ -75,19 +75,20 @@ impl Experience {
 
     /// `guard` is the verdict of whatever else has a say in the call.
     pub fn pre_tool(&self, request: &PreTool, guard: Advice) -> Advice {
-        let advise =
-            |running: &mut Running| (!self.ignores(&request.tool)).then(|| running.task.before(request, guard.clone()));
+        let advise = |running: &mut Running| {
+            (!self.config.ignores(&request.tool)).then(|| running.task.before(request, guard.clone()))
+        };
         self.with_task(&request.task, advise).unwrap_or(guard)
     }
 
     pub fn denied(&self, task: &str, call: Option<&PreTool>, rules: Vec<String>, message: &str) {
-        if !call.is_some_and(|call| self.ignores(&call.tool)) {
+        if !call.is_some_and(|call| self.config.ignores(&call.tool)) {
             self.with_task(task, |running| running.task.denied(call, rules, message));
         }
     }
 
     pub fn post_tool(&self, result: &PostTool) -> Option<String> {
-        if self.ignores(&result.tool) {
+        if self.config.ignores(&result.tool) {
             return None;
         }
         self.with_task(&result.task, |running| {
@@ -173,11 +174,6 @@ impl Experience {
         let recall = recall::recall(&task.workspace, &query);
         task.told(&recall);
         recall
-    }
-
-    /// Our own tools only give back what we know, which is no evidence.
-    fn ignores(&self, tool: &str) -> bool {
-        self.config.ignore_tools.iter().any(|ignored| ignored == tool) || pattern!("(?:^|_)ttse_").is_match(tool)
     }
 
     fn close(&self, handle: &Handle, end: PostTask) {

@@ -1,0 +1,81 @@
+//! Claude Code's transcripts: an entry on each line, around an Anthropic message. As with its hooks, each prompt
+//! starts a task and the session is their conversation. Nothing says whether a task succeeded.
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+use ttse_host_api::Scope;
+
+use super::run::{self, Recorder};
+use super::{Inputs, Item};
+use crate::episode::pattern;
+
+/// More agents than this never work at once, so the oldest has finished.
+const MOST_OPEN: usize = 32;
+
+/// The tasks under way: one for the session's own agent, and one for each subagent.
+#[derive(Default)]
+pub struct Transcript {
+    open: IndexMap<String, Recorder>,
+}
+
+/// Entries without a message are bookkeeping, of which each release has new kinds.
+pub fn is_entry(record: &Value) -> bool {
+    let is_marked = ["sessionId", "uuid", "leafUuid", "messageId"].iter().any(|key| record.get(key).is_some());
+    record["type"].is_string() && (is_marked || record["message"]["role"].is_string())
+}
+
+impl Transcript {
+    /// Reads an entry, and returns the task that it ends.
+    pub fn entry(&mut self, line: usize, entry: &Value, inputs: &Inputs) -> Option<Item> {
+        let is_inserted = ["isMeta", "isCompactSummary", "isApiErrorMessage"].iter().any(|key| entry[key] == true);
+        let mut message = entry.get("message").filter(|message| run::is_message(message) && !is_inserted)?.clone();
+        let agent = json!([entry["sessionId"], entry["isSidechain"] == true, entry["agentId"]]).to_string();
+        let mut ended = None;
+        if message["role"] == "user" {
+            let blocks = message["content"].as_array().into_iter().flatten();
+            let results: Vec<_> = blocks.filter(|block| block["type"] == "tool_result").cloned().collect();
+            message["content"] = if results.is_empty() {
+                let prompt = prompt(&run::text(&message["content"]))?;
+                let is_full = self.open.len() >= MOST_OPEN;
+                ended = self
+                    .open
+                    .shift_remove(&agent)
+                    .or_else(|| is_full.then(|| self.open.shift_remove_index(0))?.map(|(_, oldest)| oldest));
+                self.open.insert(agent.clone(), begin(line, entry, inputs));
+                prompt.into()
+            } else {
+                results.into()
+            };
+        } else if self.open.len() < MOST_OPEN && message["content"][0]["type"] == "tool_use" {
+            // A resumed session may open in the middle of a task.
+            self.open.entry(agent.clone()).or_insert_with(|| begin(line, entry, inputs));
+        }
+        self.open.get_mut(&agent)?.message_at(&message, run::time(&entry["timestamp"]));
+        ended.map(Recorder::finish)
+    }
+
+    pub fn finish(&mut self) -> impl Iterator<Item = Item> {
+        self.open.drain(..).map(|(_, recorder)| recorder.finish())
+    }
+}
+
+fn begin(line: usize, entry: &Value, inputs: &Inputs) -> Recorder {
+    let own =
+        inputs.workspace_of.zip(entry["cwd"].as_str()).map(|(workspace_of, folder)| workspace_of(folder.as_ref()));
+    let workspace = own.unwrap_or_else(|| inputs.scope.workspace.clone());
+    let mut recorder = Recorder::new(line, Scope { workspace, ..inputs.scope.clone() });
+    recorder.flags_errors = true;
+    recorder.run.begin.task = run::name(&entry["uuid"]).unwrap_or_default();
+    recorder.run.begin.conversation = run::name(&entry["sessionId"]);
+    recorder
+}
+
+/// What the person typed, without what the program writes in their name.
+fn prompt(text: &str) -> Option<String> {
+    let inserted = pattern!(concat!(
+        r"(?s)<(?:system-reminder|local-command-\w+|command-message|bash-\w+|ide_\w+|task-notification)>.*?",
+        r"</(?:system-reminder|local-command-\w+|command-message|bash-\w+|ide_\w+|task-notification)>",
+        r"|</?command-(?:name|args)>|\[Request interrupted[^\]]*\]"
+    ));
+    Some(inserted.replace_all(text, "").trim().to_owned()).filter(|prompt| !prompt.is_empty())
+}
