@@ -10,7 +10,7 @@ use crate::episode::secret::Masker;
 use crate::ontology::Refusal;
 
 /// Room for a long skill. Anything larger is a mistake.
-const LONGEST_TEXT: usize = 64 * 1024;
+pub(crate) const LONGEST_TEXT: usize = 64 * 1024;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CurateError {
@@ -28,6 +28,10 @@ pub enum CurateError {
     Conflict { id: AssetId, expected: u32, current: u32 },
     #[error(transparent)]
     Refused(#[from] Refusal),
+    #[error("{0} has no approval for its present text; `ttse approve {0}` gives it, once it is proposed and checked")]
+    Unapproved(AssetId),
+    #[error(transparent)]
+    Form(#[from] crate::asset::skill::FormError),
     #[error("the text is empty")]
     Empty,
     #[error("the text is longer than {LONGEST_TEXT} bytes")]
@@ -73,7 +77,8 @@ pub fn history(bank: &Bank, id: &str) -> Result<History, CurateError> {
 impl Curator<'_> {
     /// Adding the same text again gives the same asset, active.
     pub fn add(&self, kind: Kind, scope: Scope, text: &str, pinned: bool) -> Result<Asset, CurateError> {
-        let new = Asset { pinned, ..Asset::prose(kind, scope, &self.clean(text)?, Origin::Person, Time::now()) };
+        let new =
+            Asset { pinned, ..Asset::prose(kind, scope, &clean(text, &self.masker)?, Origin::Person, Time::now()) };
         self.bank.write(|ledger| match ledger.asset(&new.id)? {
             Some(old) if (&old.text, old.status, old.pinned, old.held) == (&new.text, new.status, new.pinned, true) => {
                 Ok(old)
@@ -84,7 +89,7 @@ impl Curator<'_> {
 
     /// `expected` is the version that the person was looking at, if someone else may have changed it since.
     pub fn edit(&self, id: &str, text: &str, expected: Option<u32>) -> Result<Asset, CurateError> {
-        let text = self.clean(text)?;
+        let text = clean(text, &self.masker)?;
         self.revise(id, expected, |_, old| {
             let status =
                 if matches!(old.status, Status::Disabled | Status::Proposed) { old.status } else { Status::Active };
@@ -93,7 +98,7 @@ impl Curator<'_> {
             } else {
                 Asset { text, status, origin: Origin::Person, held: true, reason: None, ..old }
             };
-            Ok((new, "edited".to_owned()))
+            Ok((new.reread()?, "edited".to_owned()))
         })
     }
 
@@ -105,11 +110,17 @@ impl Curator<'_> {
 
     /// Makes an asset active. One that was learned goes back under learning's care.
     pub fn enable(&self, id: &str, expected: Option<u32>) -> Result<Asset, CurateError> {
-        self.revise(id, expected, |_, old| {
-            Ok((
-                Asset { status: Status::Active, held: old.origin == Origin::Person, reason: None, ..old },
-                "enabled".to_owned(),
-            ))
+        self.revise(id, expected, |ledger, old| {
+            let was = old.status;
+            let new = Asset { status: Status::Active, held: old.origin == Origin::Person, reason: None, ..old };
+            match new.approved_status(ledger.approval) {
+                Status::Active if was != Status::Proposed => Ok((new, "enabled".to_owned())),
+                // It goes back to waiting for a person.
+                Status::Proposed if !matches!(was, Status::Proposed | Status::Doubted) => {
+                    Ok((new, "enabled".to_owned()))
+                }
+                _ => Err(CurateError::Unapproved(new.id)),
+            }
         })
     }
 
@@ -122,11 +133,10 @@ impl Curator<'_> {
             let earlier = ledger.versions(&old.id)?.into_iter().find(|earlier| earlier.asset.version == version);
             let earlier =
                 earlier.ok_or(CurateError::NoVersion { id: old.id.clone(), version, latest: old.version })?.asset;
-            let Asset { text, status, origin, check, pinned, reason, .. } = earlier;
-            Ok((
-                Asset { text, status, origin, check, pinned, reason, held: true, ..old },
-                format!("rolled back to version {version}"),
-            ))
+            let Asset { text, status, origin, check, pinned, reason, review, .. } = earlier;
+            let restored = Asset { text, status, origin, check, pinned, reason, review, held: true, ..old.clone() };
+            let restored = crate::evolve::rolled_back(ledger, &old, restored, &self.name)?;
+            Ok((restored, format!("rolled back to version {version}")))
         })
     }
 
@@ -156,12 +166,13 @@ impl Curator<'_> {
     fn change(&self, cause: &str) -> Change {
         Change { cause: cause.to_owned(), by: self.name.clone(), episode: None, at: Time::now() }
     }
+}
 
-    fn clean(&self, text: &str) -> Result<String, CurateError> {
-        match text.trim_start_matches('\u{feff}').trim() {
-            "" => Err(CurateError::Empty),
-            long if long.len() > LONGEST_TEXT => Err(CurateError::TooLong),
-            text => Ok(self.masker.mask(&text.replace("\r\n", "\n"))),
-        }
+/// A text as a person gave it, fit to be stored.
+pub(crate) fn clean(text: &str, masker: &Masker) -> Result<String, CurateError> {
+    match text.trim_start_matches('\u{feff}').trim() {
+        "" => Err(CurateError::Empty),
+        long if long.len() > LONGEST_TEXT => Err(CurateError::TooLong),
+        text => Ok(masker.mask(&text.replace("\r\n", "\n"))),
     }
 }

@@ -11,6 +11,7 @@ pub mod clock;
 pub mod config;
 pub mod curate;
 pub mod episode;
+pub mod evolve;
 pub mod import;
 pub mod induce;
 pub mod ontology;

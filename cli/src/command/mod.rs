@@ -2,12 +2,14 @@
 
 mod curate;
 mod eval;
+mod evolve;
 mod feedback;
 mod learn;
 mod list;
 mod ontology;
 mod recall;
 mod show;
+mod skill;
 mod stdio;
 
 use anyhow::Result;
@@ -38,6 +40,15 @@ pub enum Command {
     Enable(curate::Target),
     /// Restore an earlier version of an asset
     Rollback(curate::Rollback),
+    /// Check a proposal again, and run past tasks with and without it if a runner is configured
+    Replay(evolve::Target),
+    /// Make a proposal active
+    Approve(evolve::Target),
+    /// Turn a proposal down
+    Reject(evolve::Reject),
+    /// Export, import or share skills
+    #[command(subcommand)]
+    Skill(skill::Skill),
     /// Check ontology packs, and see what they denied or escalated
     #[command(subcommand)]
     Ontology(ontology::Ontology),
@@ -59,6 +70,10 @@ impl Command {
             Self::Disable(target) => target.disable(context),
             Self::Enable(target) => target.enable(context),
             Self::Rollback(command) => command.run(context),
+            Self::Replay(target) => target.replay(context),
+            Self::Approve(target) => target.approve(context),
+            Self::Reject(command) => command.run(context),
+            Self::Skill(command) => command.run(context),
             Self::Ontology(command) => command.run(context),
             Self::Feedback(command) => command.run(context),
         }

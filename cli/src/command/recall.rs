@@ -30,6 +30,7 @@ impl Recall {
             budget_chars: config.inject_budget_chars,
             most_items: usize::MAX,
             told: &[],
+            tools: &[],
         };
         let reply = recall(&workspace, &query);
         if reply.prompt.is_empty() && !context.json {

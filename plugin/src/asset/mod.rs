@@ -1,7 +1,11 @@
 //! Anything learned or written by a person, with one lifecycle. Plain data and its rules.
 
+pub mod checkpoint;
 pub mod fact;
+pub mod playbook;
 mod reminder;
+pub mod review;
+pub mod skill;
 mod subject;
 pub mod terms;
 pub mod tip;
@@ -13,7 +17,9 @@ use ttse_host_api::{Item, Scope};
 use crate::clock::Time;
 use crate::episode::EpisodeId;
 pub use fact::{DeadEnd, Listing};
+pub use playbook::Playbook;
 pub use reminder::Reminder;
+pub use skill::{Skill, SkillStep};
 pub use subject::{Key, Place, Role};
 pub use tip::{Recovery, WorkedCall};
 
@@ -99,6 +105,8 @@ pub enum Check {
     Recovery(Recovery),
     WorkedCall(WorkedCall),
     Reminder(Reminder),
+    Skill(Skill),
+    Playbook(Playbook),
 }
 
 impl Check {
@@ -106,6 +114,8 @@ impl Check {
         match self {
             Self::Listing(_) | Self::DeadEnd(_) => Kind::Fact,
             Self::Recovery(_) | Self::WorkedCall(_) | Self::Reminder(_) => Kind::Tip,
+            Self::Skill(_) => Kind::Skill,
+            Self::Playbook(_) => Kind::Playbook,
         }
     }
 
@@ -115,6 +125,7 @@ impl Check {
             Self::Listing(listing) => listing.place.identity(None),
             Self::DeadEnd(dead_end) => dead_end.place.identity(Some(&dead_end.name)),
             Self::Recovery(recovery) => recovery.identity(),
+            Self::Skill(Skill { name, .. }) | Self::Playbook(Playbook { name, .. }) => name.clone(),
             Self::Reminder(reminder) => reminder.text(),
             Self::WorkedCall(worked) => serde_json::json!([worked.tool, worked.call.to_lowercase()]).to_string(),
         }
@@ -131,6 +142,7 @@ impl Check {
                 let among_programs = (place.role == Role::Program).then(|| Key::of(Role::Program));
                 [place.key(Some(name))].into_iter().chain(among_programs).collect()
             }
+            Self::Skill(_) | Self::Playbook(_) => vec![Key::of(self.kind())],
             Self::Recovery(recovery) => vec![Key::of(("tool", &recovery.tool))],
             Self::WorkedCall(_) | Self::Reminder(_) => Vec::new(),
         }
@@ -141,6 +153,8 @@ impl Check {
         match self {
             Self::Listing(listing) => wording::listing(listing, |_| false),
             Self::DeadEnd(dead_end) => wording::dead_end(dead_end),
+            Self::Skill(skill) => skill.description.clone(),
+            Self::Playbook(playbook) => playbook.text(),
             Self::Recovery(recovery) => wording::recovery(recovery),
             Self::WorkedCall(worked) => wording::worked_call(worked),
             Self::Reminder(reminder) => reminder.text(),
@@ -180,6 +194,9 @@ pub struct Asset {
     /// Hashed terms of the requests that needed it. They find the asset without keeping anyone's words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cues: Vec<u32>,
+    /// Its checks and approval, once it has been put before a person.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<Box<review::Review>>,
     pub created_at: Time,
     /// When a result last bore on it.
     pub seen_at: Time,
@@ -240,6 +257,7 @@ impl Asset {
             conflict: 0,
             witnesses: Vec::new(),
             cues: Vec::new(),
+            review: None,
             created_at: at,
             seen_at: at,
         }
@@ -251,9 +269,9 @@ impl Asset {
         Self { status, text: check.text(), check: Some(check), ..unworded }
     }
 
-    /// The check, unless a person has rewritten the text that it stood for.
+    /// The check, unless a person has rewritten the text that it stood for. A procedure's is read from its text.
     pub fn test(&self) -> Option<&Check> {
-        self.check.as_ref().filter(|_| self.origin != Origin::Person)
+        self.check.as_ref().filter(|_| self.origin != Origin::Person || self.kind.is_procedure())
     }
 
     pub fn listing(&self) -> Option<&Listing> {

@@ -107,6 +107,11 @@ impl Editor<'_> {
         if let Some(check) = new.check.as_ref().filter(|_| !new.held) {
             new.text = check.text();
         }
+        // What waits for a person goes on waiting, and what they rejected comes back only when it says something new.
+        new.status = match old {
+            Some(old) if old.status == Status::Proposed && new.status == Status::Active => Status::Proposed,
+            _ => new.approved_status(crate::config::Approval::Skills),
+        };
         let differs = |old: &Asset| old.text != new.text || old.status != new.status;
         let own = scope_of_results(self.scope, new.kind);
         let mut is_version = old.is_none_or(differs);

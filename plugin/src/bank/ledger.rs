@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::BankError;
 use super::store::{Access, Cell, Row, Store};
 use crate::asset::{Asset, AssetId, Change, Evidence, Kind, Status, Version};
+use crate::config::Approval;
 use crate::episode::failure::Failure;
 use crate::episode::{Episode, EpisodeId};
 use crate::ontology::Ontology;
@@ -22,6 +23,8 @@ pub struct Ledger<'a> {
     open: bool,
     /// What assets must be admitted by. Absent when reading.
     pub(crate) ontology: Option<Arc<Ontology>>,
+    /// Which assets are not active without a person's word.
+    pub(crate) approval: Approval,
 }
 
 /// Which assets to list. An absent field means any.
@@ -35,7 +38,7 @@ pub struct Filter {
 impl<'a> Ledger<'a> {
     pub(super) fn begin(store: &'a mut dyn Store, access: Access) -> Result<Self, BankError> {
         store.begin(access)?;
-        Ok(Self { store, seq: None, open: true, ontology: None })
+        Ok(Self { store, seq: None, open: true, ontology: None, approval: Approval::Skills })
     }
 
     pub(super) fn commit(mut self) -> Result<(), BankError> {
@@ -149,6 +152,10 @@ impl<'a> Ledger<'a> {
 
     /// Stores an asset's current state. Every write of an asset passes through here.
     pub fn save(&mut self, asset: &Asset) -> Result<(), BankError> {
+        let status = asset.approved_status(self.approval);
+        if status != asset.status {
+            return self.save(&Asset { status, ..asset.clone() });
+        }
         if self.refuse(asset)?.is_some() {
             return Ok(());
         }
@@ -162,6 +169,7 @@ impl<'a> Ledger<'a> {
 
     /// Stores an asset as its next version, which it returns.
     pub fn revise(&mut self, mut asset: Asset, change: Change) -> Result<Asset, BankError> {
+        asset.status = asset.approved_status(self.approval);
         if let Some(refused) = self.refuse(&asset)? {
             return Ok(refused);
         }

@@ -58,6 +58,7 @@ pub struct Bank {
     pub spool: Spool,
     /// What every write of an asset is checked against. Read at the first write.
     packs: LazyLock<Arc<Packs>, Box<dyn FnOnce() -> Arc<Packs> + Send>>,
+    approval: crate::config::Approval,
     view: View,
     writer: Connection,
     /// Reading never waits for a writer's turn.
@@ -75,8 +76,15 @@ impl Bank {
         let spool = Spool::open(folder.join("spool"))?;
         let paths = config.ontology.packs.clone();
         let packs = LazyLock::new(Box::new(move || Arc::new(Packs::open(&paths))) as _);
-        let bank =
-            Self { folder, spool, packs, view: View::default(), writer: Mutex::default(), reader: Mutex::default() };
+        let bank = Self {
+            folder,
+            spool,
+            packs,
+            approval: config.approval,
+            view: View::default(),
+            writer: Mutex::default(),
+            reader: Mutex::default(),
+        };
         bank.connect()?;
         Ok(bank)
     }
@@ -117,6 +125,7 @@ impl Bank {
     pub fn write<T, E: From<BankError>>(&self, work: impl FnOnce(&mut Ledger) -> Result<T, E>) -> Result<T, E> {
         let result = transact(&self.writer, Access::Write, |ledger| {
             ledger.ontology = Some(self.packs.current());
+            ledger.approval = self.approval;
             work(ledger)
         })?;
         self.follow()?;

@@ -2,6 +2,7 @@
 //!
 //! Everything here is plain data. Text is masked before it enters an episode.
 
+pub mod attribution;
 pub mod call;
 pub mod catalogue;
 pub mod failure;
@@ -68,6 +69,9 @@ pub struct Episode {
     /// What was said of it afterwards, oldest first. `score` is already the latest verdict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub feedback: Vec<feedback::Feedback>,
+    /// Which layer is responsible, if it failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attribution: Option<attribution::Attribution>,
     pub started_at: Time,
     pub ended_at: Time,
 }

@@ -64,6 +64,8 @@ impl Ontology {
             None => self.admit_text(&asset.text),
             // What a tool has shown to be there, or missing, tells nobody what to do.
             Some(Check::Listing(_) | Check::DeadEnd(_)) => Ok(()),
+            Some(Check::Skill(skill)) => self.admit_skill(asset, skill),
+            Some(Check::Playbook(playbook)) => self.admit_playbook(playbook, &[]),
             Some(Check::Recovery(recovery)) => self.admit_recovery(recovery),
             Some(Check::WorkedCall(worked)) => self.admit_worked_call(worked),
             Some(Check::Reminder(reminder)) => self.admit_reminder(reminder),

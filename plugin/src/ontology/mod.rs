@@ -19,6 +19,7 @@ mod gate;
 mod guard;
 pub mod pack;
 mod packs;
+mod procedure;
 mod prose;
 mod recheck;
 pub mod review;

@@ -125,6 +125,7 @@ impl Experience {
             budget_chars: self.config.inject_budget_chars,
             most_items: self.config.consult_top_k,
             told: &[],
+            tools: &[],
         };
         recall::recall(&self.workspace(&scope.workspace), &query)
     }
@@ -170,6 +171,7 @@ impl Experience {
             budget_chars: self.config.inject_budget_chars,
             most_items: usize::MAX,
             told,
+            tools: &task.episode.tools,
         };
         let recall = recall::recall(&task.workspace, &query);
         task.told(&recall);

@@ -1,6 +1,7 @@
 //! Before a task: which experience it is told. Code decides what may be shown, BM25 orders it, and the budget cuts it.
 
 mod choose;
+pub mod procedure;
 mod prompt;
 mod rank;
 
@@ -20,6 +21,15 @@ pub struct Query<'a> {
     pub most_items: usize,
     /// What the task has been told already.
     pub told: &'a [Shown],
+    /// The tools that its host offers.
+    pub tools: &'a [String],
+}
+
+impl<'a> Query<'a> {
+    /// For all that fits a budget.
+    pub fn new(text: &'a str, scope: &'a Scope, budget_chars: usize) -> Self {
+        Self { text, scope, kind: None, budget_chars, most_items: usize::MAX, told: &[], tools: &[] }
+    }
 }
 
 /// The prompt for a request. The same bank and request give the same bytes.
@@ -30,5 +40,8 @@ pub fn recall(workspace: &Workspace, query: &Query) -> Recall {
     let Some(index) = workspace.index.read().clone() else { return Recall::default() };
     let audience = rank::Audience { shelf: &shelf, query, withheld: &withheld };
     let ranked = rank::rank(&index, &audience, &terms);
-    prompt::write(&choose::choose(&audience, &ranked), query, &terms)
+    let (mut chosen, procedures) = (choose::choose(&audience, &ranked), procedure::choose(&audience, &terms));
+    let after_pinned = chosen.iter().take_while(|asset| asset.pinned).count();
+    chosen.splice(after_pinned..after_pinned, &procedures);
+    prompt::write(&chosen, query, &terms)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ttse_host_api::Recall;
 
-use super::Query;
+use super::{Query, procedure};
 use crate::asset::terms::Analyzer;
 use crate::asset::{Asset, Check, Kind, Role, wording};
 
@@ -14,6 +14,7 @@ const CLOSING: &str = "</experience>";
 /// The parts of the block, in their order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
+    Procedures,
     Facts,
     Tips,
     Examples,
@@ -22,7 +23,7 @@ enum Section {
 impl Section {
     fn heading(self) -> &'static str {
         match self {
-            Self::Facts => "",
+            Self::Procedures | Self::Facts => "",
             Self::Tips => "Tips:\n",
             Self::Examples => "Calls that settled similar requests (? stands for a value):\n",
         }
@@ -36,7 +37,7 @@ pub fn write(chosen: &[&Arc<Asset>], query: &Query, terms: &[u32]) -> Recall {
     let is_new =
         |asset: &&&Arc<Asset>| !query.told.iter().any(|told| told.id == asset.id && told.version == asset.version);
     for asset in chosen.iter().filter(is_new) {
-        let (section, text) = line(asset, query, terms);
+        let (section, text) = line(asset, query, terms, left);
         let heading = if lines.iter().any(|(known, ..)| *known == section) { "" } else { section.heading() };
         let cost = heading.len() + "- \n".len() + text.chars().count();
         if cost <= left && lines.len() < query.most_items {
@@ -54,17 +55,19 @@ pub fn write(chosen: &[&Arc<Asset>], query: &Query, terms: &[u32]) -> Recall {
         Some(Check::Listing(_)) => 2,
         _ => 3,
     };
+    let playbook = lines.iter().find_map(|(.., asset)| procedure::as_data(asset));
     lines.sort_by(|a, b| (a.0, order(a.2), &a.1).cmp(&(b.0, order(b.2), &b.1)));
     let mut prompt = OPENING.to_owned();
     for section in lines.chunk_by(|a, b| a.0 == b.0) {
         prompt += section[0].0.heading();
         section.iter().for_each(|(_, text, _)| prompt.extend(["- ", text, "\n"]));
     }
-    Recall { prompt: prompt + CLOSING, items, playbook: None }
+    Recall { prompt: prompt + CLOSING, items, playbook }
 }
 
-fn line(asset: &Asset, query: &Query, terms: &[u32]) -> (Section, String) {
+fn line(asset: &Asset, query: &Query, terms: &[u32], left: usize) -> (Section, String) {
     match asset.test() {
+        Some(Check::Skill(_) | Check::Playbook(_)) => (Section::Procedures, procedure::wording(asset, left)),
         Some(Check::Listing(listing)) if wording::is_long(listing) => {
             let mut analyzer = Analyzer::default();
             let text = wording::listing(listing, |name| {

@@ -1,5 +1,6 @@
 //! A running task: it records each step as evidence, warns before a call, and tests FACTs against each result.
 
+mod checkpoints;
 pub mod facts;
 mod note;
 pub mod repeat;
@@ -75,6 +76,8 @@ pub struct Task {
     disturbed: Disturbed,
     /// The actions that have succeeded, in this task or earlier in its conversation.
     actions: IndexSet<String>,
+    /// The skills that it was given.
+    skills: Vec<Arc<crate::asset::Asset>>,
     bytes: usize,
 }
 
@@ -103,6 +106,7 @@ impl Task {
             repeats: Repeats::default(),
             disturbed: Disturbed::default(),
             actions,
+            skills: Vec::new(),
             bytes: 0,
         };
         task.hear(&query);
@@ -123,6 +127,9 @@ impl Task {
     pub fn told(&mut self, recall: &Recall) {
         let shown = recall.items.iter().map(|item| Shown { id: AssetId(item.id.clone()), version: item.version });
         self.record_shown(&recall.prompt, shown);
+        let skills = recall.items.iter().filter(|item| item.kind == "skill");
+        self.skills
+            .extend(skills.filter_map(|item| self.workspace.shelf.read().get(&AssetId(item.id.clone())).cloned()));
     }
 
     /// About how much memory the task holds.
@@ -210,6 +217,9 @@ impl Task {
             let knowledge = Knowledge { shelf: &shelf, draft: &self.draft, scope };
             knowledge.corrections(&contradictions, &mut remarks);
             knowledge.remedies(&step, || self.features(&step.args, step.language), &mut remarks);
+            for skill in self.skills.iter().filter_map(|asset| asset.skill()) {
+                checkpoints::verify(skill, &step, &self.episode, &mut remarks);
+            }
         }
         remarks.assets.retain(|asset| shelf.get(&asset.id).is_some());
         drop(shelf);

@@ -1,0 +1,85 @@
+//! `ttse evolve`, `replay`, `approve` and `reject`.
+
+use anyhow::{Result, bail};
+use ttse_plugin::asset::Status;
+use ttse_plugin::asset::review::Test;
+use ttse_plugin::evolve::{EvolveError, Evolver, Proposal};
+
+use crate::context::Context;
+
+#[derive(clap::Args)]
+pub struct Target {
+    /// The proposal's id, or enough of its start
+    id: String,
+}
+
+#[derive(clap::Args)]
+pub struct Reject {
+    /// The proposal's id, or enough of its start
+    id: String,
+    /// Why, for the record
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+/// Runs the engines on the bank, in the person's name.
+pub fn with_evolver<T>(context: &Context, work: impl FnOnce(&Evolver, &str) -> Result<T, EvolveError>) -> Result<T> {
+    let config = context.config()?;
+    context.curate(|curator| work(&Evolver::new(curator.bank, &config), &curator.name))
+}
+
+impl Target {
+    pub fn replay(self, context: &Context) -> Result<()> {
+        let bar = indicatif::ProgressBar::no_length();
+        let proposal = with_evolver(context, |evolver, _| {
+            if !evolver.has_runner() {
+                eprintln!("No `replay.command` is configured, so this is checked against recordings only.");
+            }
+            evolver.replay(&self.id, |done, pairs| {
+                bar.set_length(pairs as u64);
+                bar.set_position(done as u64);
+            })
+        });
+        bar.finish_and_clear();
+        let proposal = proposal?;
+        context.print(&proposal, || text(&proposal))?;
+        if let Some(why) = &proposal.obstacle {
+            bail!("{} failed its check: {why}", proposal.id);
+        }
+        Ok(())
+    }
+
+    pub fn approve(self, context: &Context) -> Result<()> {
+        super::curate::print(context, &with_evolver(context, |evolver, by| evolver.approve(&self.id, by, None))?)
+    }
+}
+
+impl Reject {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let rejected = with_evolver(context, |evolver, by| evolver.reject(&self.id, by, self.reason.as_deref(), None))?;
+        super::curate::print(context, &rejected)
+    }
+}
+
+/// A proposal with its checks, and what can be done with it.
+pub fn text(proposal: &Proposal) -> String {
+    let Proposal { id, kind, status, .. } = proposal;
+    let test =
+        |what: &str, test: &Option<Test>| test.as_ref().map(|it| format!("{what}: {}; {}", it.result, it.summary));
+    let unverified = if proposal.outcome_unverified { ", outcome unverified" } else { "" };
+    let lines = [
+        Some(format!("{id}  {kind} {}  {status}", proposal.name.as_ref().unwrap_or(&proposal.text))),
+        Some(super::list::scope(&proposal.scope)),
+        proposal.replaces.as_ref().map(|old| format!("a change to {old}")),
+        proposal.reason.clone(),
+        (proposal.runs > 0).then(|| format!("drawn from {} runs{unverified}", proposal.runs)),
+        Some(format!("checked {}", proposal.checked)),
+        test("recordings", &proposal.recorded),
+        test(&format!("live replay {}", proposal.replays), &proposal.replayed),
+        match &proposal.obstacle {
+            Some(why) => Some(format!("cannot be approved: {why}")),
+            None => (*status != Status::Active).then(|| format!("next: ttse show|replay|approve|reject {id}")),
+        },
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n  ")
+}

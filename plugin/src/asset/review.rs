@@ -1,0 +1,104 @@
+//! What stands between an asset and an agent: the checks that its text has had, and a person's decision on that text.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Asset, AssetId, Kind, Origin, Status};
+use crate::clock::Time;
+use crate::config::Approval;
+
+/// An asset's way to approval. Checks and decisions are of one text, so an edit leaves them behind.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Review {
+    /// The hash of the text that was checked and decided on.
+    pub text: String,
+    /// The conversations that it was distilled from, which cannot test it.
+    pub sources: Vec<u32>,
+    /// None of them had a score.
+    pub outcome_unverified: bool,
+    /// The asset that it is a change to, and retires when approved.
+    pub replaces: Option<AssetId>,
+    /// The rule of the ontology that it breaks.
+    pub breach: Option<String>,
+    pub recorded: Option<Test>,
+    pub replayed: Option<Test>,
+    /// How many live replays it has had. Each is another chance to pass by luck.
+    pub replays: u32,
+    pub decision: Option<Decision>,
+}
+
+/// The result of one check.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    pub result: Grade,
+    /// How many past tasks it rests on.
+    pub tasks: usize,
+    pub summary: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Grade {
+    Passed,
+    /// No other task bears on it.
+    Inconclusive,
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub approved: bool,
+    pub by: String,
+    pub at: Time,
+}
+
+impl Review {
+    /// Why it may not be approved, if a check says so.
+    pub fn failure(&self) -> Option<&str> {
+        let failed = [&self.recorded, &self.replayed].into_iter().flatten().find(|test| test.result == Grade::Failed);
+        self.breach.as_deref().or(failed.map(|test| test.summary.as_str()))
+    }
+}
+
+impl Kind {
+    pub fn is_procedure(self) -> bool {
+        matches!(self, Self::Skill | Self::Playbook)
+    }
+}
+
+impl Asset {
+    fn text_hash(&self) -> String {
+        blake3::hash(self.text.as_bytes()).to_hex()[..32].to_owned()
+    }
+
+    /// The review, if it is of the text as it now is.
+    pub fn current_review(&self) -> Option<&Review> {
+        self.review.as_deref().filter(|review| review.text == self.text_hash())
+    }
+
+    /// The review of the text as it now is. Of an earlier text's, only where the asset came from is kept.
+    pub fn review_mut(&mut self) -> &mut Review {
+        let text = self.text_hash();
+        let review = self.review.get_or_insert_default();
+        if review.text != text {
+            let Review { sources, outcome_unverified, replaces, .. } = std::mem::take(&mut **review);
+            **review = Review { text, sources, outcome_unverified, replaces, ..Review::default() };
+        }
+        review
+    }
+
+    pub fn decision(&self) -> Option<&Decision> {
+        self.current_review()?.decision.as_ref()
+    }
+
+    /// The status that it may be stored with: whoever asks, what needs approval is not active without it.
+    pub fn approved_status(&self, approval: Approval) -> Status {
+        let needs_approval = self.kind.is_procedure() || (approval == Approval::All && self.origin != Origin::Person);
+        match (self.status, self.decision()) {
+            (Status::Active | Status::Proposed, Some(Decision { approved: false, .. })) => Status::Retired,
+            (Status::Active, None) if needs_approval => Status::Proposed,
+            (status, _) => status,
+        }
+    }
+}
