@@ -72,6 +72,7 @@ fn an_error_names_the_place_and_the_cause() {
     assert_found("type: number", "type: money", &["error: constraints[1].schema.type", "bad schema"]);
     assert_found("pattern: salaries", "pattern: '('", &["error: constraints[3].schema", "bad schema"]);
     assert_found("[delete_order]", "[get_order]", &["error: workflows[0]", "both required and forbidden"]);
+    assert_found("[delete_order]", "[delete_order，ship]", &["error: workflows[0]", "several items"]);
     assert_found("committee_size: 3", "committee_size: 0", &["error: config.committee_size"]);
 }
 
@@ -84,6 +85,7 @@ fn a_rule_that_may_never_fire_gets_a_warning() {
         &["warning: constraints[5]", "no workflow lists `report`"],
     );
     assert_found("triggers: [complaint], ", "", &["warning: workflows[2]", "never fires"]);
+    assert_found("[complaint]", "[投诉，举报]", &["warning: workflows[2].triggers", "one trigger"]);
     assert_found("maximum: 100", "maximun: 100", &["warning: constraints[1].schema", "`maximun`"]);
     assert_found("type: number, ", "", &["warning: constraints[1].schema", "number in quotes"]);
     assert_found("prerequisite_tools: [get_order]", "", &["warning: constraints[0]", "never fires"]);

@@ -15,6 +15,9 @@ const MAX_COMMITTEE: usize = 9;
 /// Far deeper than any taxonomy that people write, and it bounds every walk up the parents.
 const MAX_INHERITANCE: usize = 64;
 
+/// What people separate items with, and YAML does not.
+const LIST_MARKS: [char; 5] = [',', ';', '，', '；', '、'];
+
 /// One thing that is wrong with a pack.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
@@ -68,6 +71,9 @@ pub(super) fn validate(pack: &Pack) -> Vec<Finding> {
     }
     deadlocks(pack, &mut found);
     workflows(pack, &mut found);
+    for (place, tool) in pack.tools().into_iter().filter(|(_, tool)| tool.contains(LIST_MARKS)) {
+        found.push(Finding::error(place, format!("`{tool}` is no tool's name; list several tools as several items")));
+    }
     found
 }
 
@@ -248,6 +254,10 @@ fn workflows(pack: &Pack, found: &mut Vec<Finding>) {
         let place = format!("workflows[{at}]");
         if flow.triggers.is_empty() && flow.asset_triggers.is_empty() {
             found.push(Finding::warning(&place, "never fires: it has no `triggers` or `asset_triggers`"));
+        }
+        for trigger in flow.triggers.iter().filter(|trigger| trigger.contains(LIST_MARKS)) {
+            let cause = format!("`{trigger}` is one trigger, and fires only as a whole; list several as several items");
+            found.push(Finding::warning(format!("{place}.triggers"), cause));
         }
         for (index, trigger) in flow.asset_triggers.iter().enumerate() {
             if trigger.ids.is_empty() && trigger.tags_any.is_empty() {
