@@ -5,3 +5,4 @@ mod embedder;
 mod llm;
 mod loading;
 mod ontology;
+mod rail;

@@ -269,7 +269,8 @@ fn conform(given: &mut Value, default: &Value, path: &str) {
                 true
             }
             None => {
-                let nearest = known.keys().min_by_key(|known| strsim::damerau_levenshtein(known, key));
+                let nearest =
+                    known.keys().max_by(|a, b| strsim::jaro_winkler(a, key).total_cmp(&strsim::jaro_winkler(b, key)));
                 let nearest = nearest.map_or("", String::as_str);
                 tracing::warn!("ignoring the unknown key ttse.{path}{key}; the nearest known key is {path}{nearest}");
                 false

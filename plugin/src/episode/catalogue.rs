@@ -26,7 +26,7 @@ pub fn discover(episode: &mut Episode) {
             let place = &places[0];
             let sources = earlier[..before].iter_mut().rev().take(STEPS_BACK);
             let is_source = |step: &&mut Step| {
-                step.succeeded() && step.effect == Effect::Reads && step.output.contains(name.as_str())
+                step.succeeded() && step.effect != Effect::Runs && step.output.contains(name.as_str())
             };
             for step in sources.filter(|_| place.role == Role::Value).filter(is_source) {
                 let is_known = step

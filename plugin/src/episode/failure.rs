@@ -155,7 +155,7 @@ fn cause(call: &Call, message: &str) -> Cause {
 
 /// The roles that the wording of a line allows.
 fn roles(wording: &str) -> &'static [Role] {
-    let says = |matches: fn(&str) -> bool| super::words(wording).any(matches);
+    let says = |matches: fn(&str) -> bool| wording.split(' ').any(matches);
     match () {
         _ if says(|word| is_one_of!(word, "function collation type")) => &[Role::Value],
         _ if says(|word| is_one_of!(word, "column field identifier attribute")) || wording.contains(['列', '段']) => {

@@ -12,8 +12,8 @@ pub const MASK: &str = "[masked]";
 
 /// Text past a cut is searched this far, so that a secret lying across the cut is still recognised.
 const MARGIN: usize = 4_096;
-/// A secret shorter than this is not searched for again: it would match ordinary words.
-const SHORTEST_REMEMBERED: usize = 6;
+/// A shorter secret is not searched for again, since it would match ordinary words, nor a longer one, which is a file.
+const REMEMBERED_BYTES: std::ops::RangeInclusive<usize> = 6..=MARGIN;
 const MOST_REMEMBERED: usize = 32;
 
 /// Limits on the arguments that an episode keeps of one call.
@@ -62,9 +62,18 @@ pub struct Masker {
 pub struct Met(Vec<String>);
 
 impl Met {
+    fn add_all(&mut self, secrets: &Value) {
+        match secrets {
+            Value::String(secret) => self.add(secret),
+            Value::Array(items) => items.iter().for_each(|item| self.add_all(item)),
+            Value::Object(fields) => fields.values().for_each(|field| self.add_all(field)),
+            _ => {}
+        }
+    }
+
     fn add(&mut self, secret: &str) {
         // A column called `token` has a type, and a setting may be `required`: plain words are not followed up.
-        let distinctive = secret.len() >= SHORTEST_REMEMBERED && !secret.chars().all(char::is_alphabetic);
+        let distinctive = REMEMBERED_BYTES.contains(&secret.len()) && !secret.chars().all(char::is_alphabetic);
         if distinctive && secret != MASK && self.0.len() < MOST_REMEMBERED && !self.0.iter().any(|met| met == secret) {
             self.0.push(secret.to_owned());
         }
@@ -132,7 +141,7 @@ impl Masker {
                             pattern!(concat!("(?i-u)(?:^pwd|^pass|^auth|^pin|", secret_key!(), ")$")).is_match(key);
                         let value = if secret && !value.is_boolean() && !value.is_null() {
                             left.0 -= 1;
-                            value.as_str().inspect(|secret| met.add(secret));
+                            met.add_all(value);
                             MASK.into()
                         } else {
                             self.value(value, met, left)

@@ -16,6 +16,8 @@ const CANDIDATES: usize = 64;
 const SHORT_REQUEST: usize = 12;
 /// The share of a request's terms that earlier requests must hold, for an asset that it does not name.
 const CUE_COVERAGE: f32 = 0.4;
+/// With this many terms in common, a smaller share will do.
+const SEVERAL: usize = 3;
 
 /// The task that is being told.
 pub struct Audience<'a> {
@@ -57,7 +59,7 @@ pub fn rank<'a>(index: &Index, audience: &Audience<'a>, terms: &[u32]) -> Vec<Ca
         let [in_text, in_cues] = hit.matched.map(usize::from);
         let likeness = in_cues as f32 / terms.len() as f32;
         let is_named = in_text > usize::from(asset.test().is_none() && terms.len() > SHORT_REQUEST);
-        let is_related = is_named || (likeness >= CUE_COVERAGE && in_cues >= terms.len().min(2));
+        let is_related = is_named || likeness >= CUE_COVERAGE || (in_cues >= SEVERAL && likeness >= CUE_COVERAGE / 1.5);
         let score = hit.score as f32 * if asset.test().is_some() { 1.0 } else { 0.8 };
         audience.may_see(asset).then_some(Candidate { asset, score, likeness, is_related })
     };

@@ -105,7 +105,12 @@ impl Rules<'_, '_> {
         let source = is_lookup.then(|| Source { call: self.editor.step.call_text(), pointer: pointer.clone() });
         let mut revised =
             old.as_ref().and_then(|old| old.listing()).cloned().unwrap_or_else(|| Listing::empty(place.clone()));
+        let changes = revised.changes;
         let difference = revised.relist(names, complete, others);
+        // A step that raised an alarm comes again with its episode, and is not a second look.
+        if old.as_ref().is_some_and(|old| old.seen_at == self.editor.step.at) {
+            revised.changes = changes;
+        }
         revised.source = source.or(revised.source);
         let cause = match &old {
             _ if revised.is_volatile() => "it is different each time that it is looked at".to_owned(),

@@ -304,7 +304,13 @@ impl<'a> Tool<'a> {
     fn read_schema(&self, call: &mut Call) {
         let describes =
             call.effect == Effect::Reads && self.is(|word| is_one_of!(word, "describe schema columns fields"));
-        let lookup = |place| Some(Lookup { place, shape: Shape::Rows, complete: self.has_only(is_table_key) });
+        let lookup = |place| {
+            Some(Lookup {
+                place,
+                shape: Shape::Rows,
+                complete: self.has_only(|key| is_table_key(key) || key == "name"),
+            })
+        };
         let table = text_of(self.fields, |key| is_table_key(key) || (describes && key == "name"));
         let Some(table) = table.filter(|table| !table.contains(',')) else {
             let lists = |things: fn(&str) -> bool| call.effect == Effect::Reads && self.is(things);

@@ -131,7 +131,7 @@ const UNITS_AND_TYPES: &str = "year quarter month week day dow doy hour minute s
 /// A parameter, a cast's type, a collation, a window, or the prefix of a literal such as `DATE '…'`.
 fn is_syntax(before: Token, after: Token) -> bool {
     matches!(before, Token::Symbol(':' | '@' | '$' | '%' | '{'))
-        || before.is("collate over window nulls fetch duplicate")
+        || before.is("collate over window nulls fetch for duplicate")
         || matches!(after, Token::Text(_))
 }
 
