@@ -81,7 +81,7 @@ proptest! {
         let (a, b): (Vec<f32>, Vec<f32>) = pairs.into_iter().unzip();
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
         let exact = dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt();
-        let stored = Vector::from_bytes(&Vector::new(&a).to_bytes());
+        let stored = Vector::from_hex(&Vector::new(&a).to_hex());
         prop_assert!((stored.similarity(&Vector::new(&b)) - exact).abs() < 0.01);
     }
 }

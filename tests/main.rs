@@ -2,7 +2,9 @@
 
 mod demo;
 mod embedder;
+mod hybrid;
 mod llm;
 mod loading;
 mod ontology;
 mod rail;
+mod reflection;

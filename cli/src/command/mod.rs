@@ -6,6 +6,8 @@ mod evolve;
 mod feedback;
 mod learn;
 mod list;
+#[cfg(feature = "onnx")]
+mod model;
 mod ontology;
 mod recall;
 mod show;
@@ -49,6 +51,10 @@ pub enum Command {
     /// Export, import or share skills
     #[command(subcommand)]
     Skill(skill::Skill),
+    /// Set up the local embedding model
+    #[cfg(feature = "onnx")]
+    #[command(subcommand)]
+    Model(model::Model),
     /// Check ontology packs, and see what they denied or escalated
     #[command(subcommand)]
     Ontology(ontology::Ontology),
@@ -74,6 +80,8 @@ impl Command {
             Self::Approve(target) => target.approve(context),
             Self::Reject(command) => command.run(context),
             Self::Skill(command) => command.run(context),
+            #[cfg(feature = "onnx")]
+            Self::Model(command) => command.run(context),
             Self::Ontology(command) => command.run(context),
             Self::Feedback(command) => command.run(context),
         }

@@ -1,9 +1,12 @@
 //! `ttse recall`: the prompt that a task would get.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use ttse_host_api::Scope;
 use ttse_plugin::bank::Bank;
-use ttse_plugin::recall::{Query, recall};
+use ttse_plugin::episode::secret::Masker;
+use ttse_plugin::recall::{Meanings, Query, hybrid};
 
 use crate::context::Context;
 
@@ -21,8 +24,9 @@ impl Recall {
     pub fn run(self, context: &Context) -> Result<()> {
         let config = context.config()?;
         let scope = Scope { version: self.app_version, ..context.scope()? };
-        let workspace = Bank::open(&config)?.load_searchable(&scope.workspace)?;
-        let text = &self.query.join(" ");
+        let bank = Arc::new(Bank::open(&config)?);
+        let workspace = bank.load_searchable(&scope.workspace)?;
+        let text = &Masker::new(&config.redact).mask(&self.query.join(" "));
         let query = Query {
             text,
             scope: &scope,
@@ -32,7 +36,7 @@ impl Recall {
             told: &[],
             tools: &[],
         };
-        let reply = recall(&workspace, &query);
+        let reply = hybrid(Meanings::configured(&config, &bank).as_ref(), &workspace, &query);
         if reply.prompt.is_empty() && !context.json {
             match workspace.shelf.read().all().len() {
                 0 => eprintln!("The workspace {} has no experience yet; --workspace names another.", scope.workspace),

@@ -182,6 +182,9 @@ pub struct Asset {
     /// A person wrote, disabled or rolled back this version: learning leaves it as it is, and it does not expire.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub held: bool,
+    /// The unverified asset of a wider scope that this one corrects, and hides within its own scope.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overrides: Option<AssetId>,
     /// Why it is doubted or retired.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -252,6 +255,7 @@ impl Asset {
             check: None,
             pinned: false,
             held: origin == Origin::Person,
+            overrides: None,
             reason: None,
             support: 0,
             conflict: 0,

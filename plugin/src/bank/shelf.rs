@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use ttse_host_api::Scope;
 
-use crate::asset::{Asset, AssetId, Key};
+use crate::asset::{Asset, AssetId, Key, Status};
 use crate::episode::failure::Failure;
 
 /// An asset's position on its shelf, which never changes.
@@ -25,7 +25,7 @@ impl Shelf {
     /// Adds or replaces an asset.
     pub fn put(&mut self, asset: Arc<Asset>) -> Slot {
         let slot = *self.by_id.entry(asset.id.clone()).or_insert(self.assets.len() as Slot);
-        for key in asset.check.iter().flat_map(|check| check.keys()) {
+        for key in asset.check.iter().flat_map(|check| check.keys()).chain(asset.overrides.as_ref().map(Key::of)) {
             let slots = self.by_key.entry(key).or_default();
             if !slots.contains(&slot) {
                 slots.push(slot);
@@ -61,6 +61,12 @@ impl Shelf {
     /// The assets under a key that a task may see, whatever their status.
     pub fn visible(&self, key: Key, task: &Scope) -> impl Iterator<Item = &Arc<Asset>> {
         self.by_key.get(&key).into_iter().flatten().map(|slot| self.at(*slot)).filter(|asset| asset.is_visible_to(task))
+    }
+
+    /// Whether a correction hides the asset from this task. A person's word is never hidden.
+    pub fn is_overridden(&self, asset: &Asset, task: &Scope) -> bool {
+        let stands = |over: &Arc<Asset>| matches!(over.status, Status::Active | Status::Doubted);
+        asset.check.is_none() && !asset.held && self.visible(Key::of(&asset.id), task).any(stands)
     }
 
     /// The one among them that speaks for the task.

@@ -4,6 +4,7 @@ mod facts;
 pub mod feedback;
 pub mod learner;
 mod recoveries;
+pub mod reflect;
 mod worked;
 
 use indexmap::IndexMap;
@@ -52,6 +53,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
             draft.commit(ledger)?;
         }
         feedback::deliver(ledger, given, &mut learned)?;
+        reflect::consider(bank, ledger, &learned)?;
         Ok(learned)
     })
 }

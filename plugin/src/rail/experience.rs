@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use ttse_host_api::{Advice, Consult, PostTask, PostTool, PreTask, PreTool, Recall, UserTurn};
+use ttse_host_api::{Advice, Consult, Host, PostTask, PostTool, PreTask, PreTool, Recall, UserTurn};
 
+use super::models::Models;
 use super::tasks::{Handle, Running, Tasks};
 use super::{Abilities, RailError};
 use crate::bank::spool::Entry;
@@ -16,7 +17,7 @@ use crate::episode::digest;
 use crate::episode::feedback::Feedback;
 use crate::episode::secret::Masker;
 use crate::induce::learner::Learner;
-use crate::recall::{self, Query};
+use crate::recall::Query;
 use crate::verify::{Gives, Task};
 
 /// How long a task waits for its workspace's first load. After that it starts without experience.
@@ -26,12 +27,13 @@ pub struct Experience {
     config: Arc<Config>,
     pub bank: Arc<Bank>,
     pub learner: Learner,
+    models: Models,
     masker: Arc<Masker>,
     tasks: Arc<Mutex<Tasks>>,
 }
 
 impl Experience {
-    pub fn open(config: Arc<Config>) -> Result<Self, RailError> {
+    pub fn open(config: Arc<Config>, host: &Host) -> Result<Self, RailError> {
         let bank = Arc::new(Bank::open(&config)?);
         let tasks = Arc::new(Mutex::new(Tasks::default()));
         let (idle_bank, idle_tasks) = (bank.clone(), tasks.clone());
@@ -39,7 +41,9 @@ impl Experience {
             let idle = idle_tasks.lock().remove_idle();
             idle.iter().for_each(|handle| drop(close(&idle_bank, &idle_tasks, handle, PostTask::default())));
         })?;
-        Ok(Self { masker: Arc::new(Masker::new(&config.redact)), config, bank, learner, tasks })
+        let masker = Arc::new(Masker::new(&config.redact));
+        let models = Models::start(&config, host, &bank, &masker, &learner);
+        Ok(Self { masker, models, config, bank, learner, tasks })
     }
 
     pub fn pre_task(&self, request: PreTask, abilities: Abilities) -> Recall {
@@ -127,7 +131,7 @@ impl Experience {
             told: &[],
             tools: &[],
         };
-        recall::recall(&self.workspace(&scope.workspace), &query)
+        self.models.recall(&self.workspace(&scope.workspace), &query)
     }
 
     /// Runs `hook` on a running task. An unknown task gets the neutral reply.
@@ -139,6 +143,16 @@ impl Experience {
         let evicted = self.tasks.lock().touch(id, bytes);
         evicted.iter().for_each(|handle| self.close(handle, PostTask::default()));
         reply
+    }
+
+    pub fn flush(&self) {
+        self.learner.flush();
+        self.models.flush().unwrap_or_else(|error| self.learner.complain(&error));
+    }
+
+    pub fn finish(&self) {
+        self.learner.flush();
+        self.models.finish();
     }
 
     pub fn close_all(&self) {
@@ -173,7 +187,7 @@ impl Experience {
             told,
             tools: &task.episode.tools,
         };
-        let recall = recall::recall(&task.workspace, &query);
+        let recall = self.models.recall(&task.workspace, &query);
         task.told(&recall);
         recall
     }
@@ -200,6 +214,7 @@ fn close(bank: &Bank, tasks: &Mutex<Tasks>, handle: &Handle, end: PostTask) -> R
 
 impl Drop for Experience {
     fn drop(&mut self) {
+        self.models.close();
         self.close_all();
     }
 }

@@ -2,6 +2,7 @@
 
 mod experience;
 mod guarding;
+mod models;
 mod tasks;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -69,7 +70,7 @@ impl Rail {
         } else if !abilities.are_enough() {
             Err(USELESS_HOST.to_owned())
         } else {
-            Experience::open(config.clone())
+            Experience::open(config.clone(), &host)
                 .map_err(|error| error.to_string())
                 .inspect_err(|why| tracing::warn!("{why}; tasks go on without experience"))
         };
@@ -89,7 +90,8 @@ impl Rail {
     /// Closes the tasks that are still open, with their outcome unknown, and learns all that is waiting.
     pub fn finish(self) {
         self.with_experience(|experience, _| experience.close_all());
-        self.flush();
+        self.guard.run(Guard::flush);
+        self.with_experience(|experience, _| experience.finish());
     }
 
     pub fn status(&self) -> Status {
@@ -215,7 +217,7 @@ impl Rail {
 
     pub fn flush(&self) -> Done {
         self.guard.run(Guard::flush);
-        self.with_experience(|experience, _| experience.learner.flush());
+        self.with_experience(|experience, _| experience.flush());
         Done {}
     }
 

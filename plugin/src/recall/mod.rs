@@ -1,15 +1,22 @@
 //! Before a task: which experience it is told. Code decides what may be shown, BM25 orders it, and the budget cuts it.
 
 mod choose;
+mod fuse;
+mod meaning;
 pub mod procedure;
 mod prompt;
 mod rank;
+mod vectors;
+
+use std::sync::Arc;
 
 use ttse_host_api::{Recall, Scope};
 
 use crate::asset::{Kind, terms};
 use crate::bank::Workspace;
 use crate::episode::Shown;
+pub use meaning::Meanings;
+use meaning::Nearness;
 
 /// A request for experience.
 #[derive(Debug, Clone, Copy)]
@@ -34,12 +41,21 @@ impl<'a> Query<'a> {
 
 /// The prompt for a request. The same bank and request give the same bytes.
 pub fn recall(workspace: &Workspace, query: &Query) -> Recall {
+    recall_near(workspace, query, &Nearness::default())
+}
+
+/// As [`recall`], and by meaning too where there is an embedder that works.
+pub fn hybrid(meanings: Option<&Arc<Meanings>>, workspace: &Arc<Workspace>, query: &Query) -> Recall {
+    recall_near(workspace, query, &meanings.map(|meanings| meanings.near(workspace, query.text)).unwrap_or_default())
+}
+
+fn recall_near(workspace: &Workspace, query: &Query, nearness: &Nearness) -> Recall {
     let terms = terms::of_request(query.text);
     let withheld = workspace.withheld.lock().clone();
     let shelf = workspace.shelf.read();
     let Some(index) = workspace.index.read().clone() else { return Recall::default() };
     let audience = rank::Audience { shelf: &shelf, query, withheld: &withheld };
-    let ranked = rank::rank(&index, &audience, &terms);
+    let ranked = fuse::fuse(rank::rank(&index, &audience, &terms), nearness, &audience);
     let (mut chosen, procedures) = (choose::choose(&audience, &ranked), procedure::choose(&audience, &terms));
     let after_pinned = chosen.iter().take_while(|asset| asset.pinned).count();
     chosen.splice(after_pinned..after_pinned, &procedures);

@@ -43,6 +43,7 @@ impl Audience<'_> {
             && asset.is_visible_to(self.query.scope)
             && self.query.kind.is_none_or(|kind| kind == asset.kind)
             && !self.withheld.contains(&asset.id)
+            && !self.shelf.is_overridden(asset, self.query.scope)
             && match &asset.check {
                 Some(Check::Listing(listing)) => speaks(listing.place.key(None)),
                 Some(Check::DeadEnd(dead_end)) => speaks(dead_end.place.key(Some(&dead_end.name))),

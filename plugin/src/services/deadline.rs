@@ -25,7 +25,7 @@ pub enum Late {
 
 /// Runs each piece of work on a thread of its own, which the caller can walk away from.
 #[derive(Clone, Default)]
-pub(super) struct Calls(Arc<Shared>);
+pub(crate) struct Calls(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {

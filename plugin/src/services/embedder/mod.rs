@@ -17,6 +17,7 @@ use self::remote::Remote;
 pub use self::vector::Vector;
 use super::deadline::Calls;
 use super::{EndpointError, Late};
+use crate::config::{Config, data_dir};
 
 /// Small, quick and openly licensed, but English only.
 pub const DEFAULT_MODEL: &str = "Xenova/all-MiniLM-L6-v2";
@@ -47,8 +48,6 @@ pub enum EmbedError {
     Missing { folder: PathBuf, what: &'static str },
     #[error("cannot use {}: {cause}", file.display())]
     Unusable { file: PathBuf, cause: String },
-    #[error("this build has no local embeddings; build with the `onnx` feature, or set `embedding.base_url`")]
-    NotBuilt,
 }
 
 /// A handle on an embedding model. Making one is free: the model is loaded on first use.
@@ -75,6 +74,24 @@ pub struct Profile {
 }
 
 impl Embedder {
+    /// The model that the settings name, or else the default one if it has been pulled.
+    pub fn configured(config: &Config) -> Option<Self> {
+        let (model, api_key) = (config.embedding.model.as_deref(), config.embedding.api_key.as_deref());
+        if let Some(base_url) = &config.embedding.base_url {
+            return Some(Self::endpoint(model.unwrap_or("default"), base_url, api_key));
+        }
+        #[cfg(feature = "onnx")]
+        let local = Some(folder_of(model.unwrap_or(DEFAULT_MODEL), config))
+            .filter(|folder| model.is_some() || folder.is_dir())
+            .map(|folder| Self::local(&folder));
+        #[cfg(not(feature = "onnx"))]
+        let local = model.and_then(|model| {
+            tracing::warn!("this build cannot run {model}; build with the `onnx` feature, or set embedding.base_url");
+            None
+        });
+        local
+    }
+
     /// The model at an OpenAI-compatible service.
     pub fn endpoint(model: &str, base_url: &str, api_key: Option<&str>) -> Self {
         Self::new(Source::Remote(Remote::new(model, base_url, api_key)))
@@ -111,11 +128,6 @@ impl Embedder {
         self.calls.run(Instant::now() + within, move || source.embed(&texts, within))?
     }
 
-    /// Whether the model runs in this process.
-    pub fn is_local(&self) -> bool {
-        !matches!(*self.source, Source::Remote(_))
-    }
-
     /// Ends every wait for this model at once, and refuses further texts.
     pub fn close(&self) {
         self.calls.close();
@@ -140,11 +152,17 @@ impl Source {
     }
 }
 
-/// Where `ttse model pull` puts a model: under `TTSE_MODELS`, or the user's data folder.
-pub fn pulled_folder(model: &str) -> PathBuf {
+/// The folder that `embedding.model` means: itself if it is a path, and else where `ttse model pull` puts that model.
+pub fn folder_of(model: &str, config: &Config) -> PathBuf {
+    let folder = config.resolve(model.as_ref());
+    let is_path = model.starts_with(['.', '~']) || std::path::Path::new(model).is_absolute() || folder.is_dir();
+    if is_path { folder } else { pulled_folder(model) }
+}
+
+/// Under `TTSE_MODELS`, or the user's data folder.
+fn pulled_folder(model: &str) -> PathBuf {
     let chosen = std::env::var_os("TTSE_MODELS").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let models = chosen.unwrap_or_else(|| dirs::data_dir().unwrap_or_default().join("ttse/models"));
-    models.join(model.replace(['/', '\\'], "--"))
+    chosen.unwrap_or_else(|| data_dir().join("models")).join(model.replace(['/', '\\'], "--"))
 }
 
 fn floor(strangers: &[Vector]) -> f32 {

@@ -14,12 +14,15 @@ impl Vector {
         Self::quantised(values.iter().map(|value| (value / largest * f32::from(i8::MAX)).round() as i8).collect())
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Self {
-        Self::quantised(bytes.iter().map(|byte| byte.cast_signed()).collect())
+    pub fn from_hex(hex: &str) -> Self {
+        let digit = |digit: u8| char::from(digit).to_digit(16).unwrap_or(0) as u8;
+        let bytes = hex.as_bytes().chunks_exact(2).map(|pair| digit(pair[0]) << 4 | digit(pair[1]));
+        Self::quantised(bytes.map(u8::cast_signed).collect())
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.values.iter().map(|value| value.cast_unsigned()).collect()
+    pub fn to_hex(&self) -> String {
+        let digits = self.values.iter().map(|value| value.cast_unsigned()).flat_map(|byte| [byte >> 4, byte & 15]);
+        digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
     }
 
     fn quantised(values: Box<[i8]>) -> Self {

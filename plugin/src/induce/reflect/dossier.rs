@@ -1,0 +1,142 @@
+//! What the model is shown of an episode: a few short lines, each one quoted.
+//!
+//! A dossier is about the user's words or about the tools' results, never both. Only the first kind can yield an
+//! instruction, and it holds no page, file or record that a tool fetched.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::{surprise, unverified};
+use crate::asset::{Asset, wording};
+use crate::bank::Shelf;
+use crate::episode::failure::Cause;
+use crate::episode::{Episode, Outcome, Step, head};
+
+/// With the instructions, about a thousand tokens.
+const LINES_BYTES: usize = 2_400;
+const WORDS_BYTES: usize = 600;
+const CALL_BYTES: usize = 160;
+const RESULT_BYTES: usize = 400;
+const NOTE_BYTES: usize = 240;
+const MOST_NOTES: usize = 5;
+
+pub struct Dossier<'a> {
+    pub episode: &'a Episode,
+    pub is_about_words: bool,
+    /// In the order in which they happened.
+    pub lines: Vec<Line>,
+    /// The unverified assets that the task was shown. The model knows them by number, from 1.
+    pub notes: Vec<Arc<Asset>>,
+}
+
+pub struct Line {
+    pub source: Source,
+    /// What may be quoted: the user's words, or a result.
+    pub text: String,
+    /// Which lines stay when there is no room for all.
+    interest: u8,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    User,
+    Feedback,
+    Step(usize),
+}
+
+impl<'a> Dossier<'a> {
+    pub fn of(episode: &'a Episode, shelf: &Shelf) -> Self {
+        let is_about_words = surprise::of(episode, shelf).is_some_and(|surprise| surprise.reason.is_about_words());
+        let notes = unverified(episode, shelf).take(MOST_NOTES).cloned().collect();
+        let mut dossier = Self { episode, is_about_words, lines: Vec::new(), notes };
+        let mut turns = episode.turns.iter().enumerate().peekable();
+        for at in 0..=episode.steps.len() {
+            while let Some((number, turn)) = turns.next_if(|(_, turn)| turn.after_steps <= at) {
+                dossier.add_turn(number, &turn.text);
+            }
+            dossier.add_step(at);
+        }
+        for words in surprise::feedback(episode) {
+            dossier.lines.push(Line { source: Source::Feedback, text: head(&words, WORDS_BYTES).into(), interest: 6 });
+        }
+        dossier.shorten();
+        dossier
+    }
+
+    fn add_turn(&mut self, number: usize, text: &str) {
+        let is_telling = |text: &str| surprise::sets_rule(text) || surprise::corrects(text);
+        let interest = match number {
+            0 => 5,
+            _ if !self.is_about_words => return,
+            _ if is_telling(text) => 4,
+            _ => 2,
+        };
+        // A rule may come at the end of a long message.
+        let rest = &text[head(text, WORDS_BYTES).len()..];
+        let text = match text.split_inclusive(['.', '\n', '。']).rfind(|part| !rest.is_empty() && is_telling(part)) {
+            Some(rule) => format!("{} … {}", head(text, WORDS_BYTES / 2), head(rule, WORDS_BYTES / 2)),
+            None => head(text, WORDS_BYTES).to_owned(),
+        };
+        self.lines.push(Line { source: Source::User, text, interest });
+    }
+
+    fn add_step(&mut self, at: usize) {
+        let steps = &self.episode.steps;
+        let Some(step) = steps.get(at) else { return };
+        let is_like = |other: &Step| other.action == step.action && other.failure == step.failure;
+        let is_first = !steps[..at].iter().any(is_like);
+        let recovers = || steps[..at].iter().any(|other| other.action == step.action && !other.succeeded());
+        let interest = match &step.failure {
+            Some(failure) if failure.cause == Cause::Passing => return,
+            _ if self.is_about_words => 1 + 2 * u8::from(is_first),
+            Some(_) if is_first => 4,
+            None if is_first && recovers() => 3,
+            _ => 1 + u8::from(is_first),
+        };
+        let text = if self.is_about_words { "" } else { head(step.output.trim(), RESULT_BYTES) };
+        self.lines.push(Line { source: Source::Step(at), text: text.to_owned(), interest });
+    }
+
+    /// Keeps the most interesting lines that fit, and of equals the latest.
+    fn shorten(&mut self) {
+        let mut order: Vec<usize> = (0..self.lines.len()).collect();
+        order.sort_by_key(|at| std::cmp::Reverse((self.lines[*at].interest, *at)));
+        let (mut kept, mut left) = (vec![false; order.len()], LINES_BYTES);
+        for at in order {
+            if let Some(rest) = left.checked_sub(self.render(&self.lines[at]).len()) {
+                (kept[at], left) = (true, rest);
+            }
+        }
+        let mut kept = kept.into_iter();
+        self.lines.retain(|_| kept.next() == Some(true));
+    }
+
+    fn render(&self, line: &Line) -> String {
+        let text = wording::quoted(&line.text);
+        let step = match line.source {
+            Source::User => return format!("user: {text}\n"),
+            Source::Feedback => return format!("user, afterwards: {text}\n"),
+            Source::Step(at) => &self.episode.steps[at],
+        };
+        let call = wording::code(head(&step.call_text(), CALL_BYTES));
+        match (step.succeeded(), self.is_about_words) {
+            (true, true) => format!("agent called {call}\n"),
+            (false, true) => format!("agent called {call}, which failed\n"),
+            (true, false) => format!("agent called {call}\n  result: {text}\n"),
+            (false, false) => format!("agent called {call}\n  ERROR: {text}\n"),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for (number, note) in (1..).zip(&self.notes) {
+            let _ = writeln!(text, "note {number} ({}): {}", note.kind, wording::quoted(head(&note.text, NOTE_BYTES)));
+        }
+        text.extend(self.lines.iter().map(|line| self.render(line)));
+        text + match self.episode.outcome() {
+            Outcome::Success => "The task succeeded.",
+            Outcome::Failure => "The task failed.",
+            Outcome::Unknown => "",
+        }
+    }
+}
