@@ -1,7 +1,9 @@
 //! The gate in front of the bank, and denials as evidence.
 
-use ttse_plugin::asset::Status;
+use ttse_plugin::asset::{Asset, Kind, Origin, Status};
+use ttse_plugin::clock::Time;
 use ttse_plugin::ontology::{Packs, PlannedCall, refused_by};
+use ttse_tests::WORKSPACE;
 
 use super::*;
 
@@ -22,6 +24,8 @@ fn a_procedure_is_refused_with_the_rule_that_it_breaks() {
     let [look, pay, delete, ship] = ["get_order", "issue_refund", "delete_order", "ship"].map(PlannedCall::tool);
 
     assert_eq!(broken("Refund an order", &[look.clone(), pay.clone()]), None);
+    let sometimes = PlannedCall { optional: true, ..look.clone() };
+    assert_eq!(broken("Pay", &[sometimes, pay.clone()]).unwrap(), "desk/look_first");
     assert_eq!(broken("Pay quickly", &[pay, look.clone()]).unwrap(), "desk/look_first");
     assert_eq!(broken("Pay", &[look.clone(), call("issue_refund", json!({"amount": 500}))]).unwrap(), "desk/limit");
     assert_eq!(broken("Send", &[call("ship", json!({"via": "drone"}))]).unwrap(), "desk/post_only");
@@ -104,6 +108,43 @@ fn an_asset_written_without_the_packs_is_withdrawn_by_a_rail_that_has_them() {
     assert_eq!(refused_by(&desk.assets()[0]), Some("desk/look_first"));
 }
 
+/// Imports a skill with these steps, and gives what was stored.
+fn import_skill(desk: &Desk, name: &str, steps: &str) -> Option<Asset> {
+    fs::create_dir(desk.path(name)).unwrap();
+    let text = format!("---\nname: {name}\ndescription: Pays a customer back.\n---\n{steps}\n");
+    fs::write(desk.path(name).join("SKILL.md"), text).unwrap();
+    desk.run(&["skill", "import", name, "--workspace", WORKSPACE]);
+    desk.assets().into_iter().find(|asset| asset.name() == Some(name))
+}
+
+#[test]
+fn a_skill_that_skips_a_required_check_is_never_proposed_and_an_approved_one_is_withdrawn() {
+    let desk = Desk::new();
+    let careful = import_skill(&desk, "careful", "1. Call `get_order`.\n2. Call `issue_refund`.").unwrap();
+    assert_eq!(careful.status, Status::Proposed);
+    let hasty = import_skill(&desk, "hasty", "1. Call `issue_refund`.\n2. Call `get_order`.");
+    assert!(hasty.is_none_or(|skill| refused_by(&skill) == Some("desk/look_first")));
+
+    desk.ttse(&["approve", &careful.id.0]);
+    desk.edit(&desk_with("prerequisite_tools: [get_order]", "prerequisite_tools: [get_order, ask_manager]"));
+    assert_eq!(desk.texts(Status::Active), [""; 0]);
+    desk.edit(DESK);
+    assert_eq!(desk.texts(Status::Active), [careful.text]);
+}
+
+#[test]
+fn a_playbook_is_judged_with_the_skills_that_it_mounts() {
+    let desk = Desk::new();
+    for (name, step, status) in [("looks", "get_order", Status::Proposed), ("greets", "send_mail", Status::Retired)] {
+        let skill = import_skill(&desk, name, &format!("1. Call `{step}`.")).unwrap();
+        desk.ttse(&["approve", &skill.id.0]);
+        let text = format!("Playbook pay: When a customer is owed.\n1. skill `{name}`\n2. tool `issue_refund`");
+        let playbook = Asset::prose(Kind::Playbook, skill.scope, &text, Origin::Mined, Time::now()).reread().unwrap();
+        desk.rail.bank().unwrap().write(|ledger| ledger.save(&playbook)).unwrap();
+        assert_eq!(desk.assets().iter().find(|asset| asset.id == playbook.id).unwrap().status, status);
+    }
+}
+
 /// The agent finds that shipping works by drone, whatever the guard has said.
 fn recover_by_drone(desk: &Desk) {
     let task = desk.task("Send the parcel");
@@ -170,4 +211,21 @@ fn an_agent_that_keeps_meeting_a_denial_is_told_up_front_for_as_long_as_the_rule
     assert_eq!(desk.prompt("What are your opening hours?"), "");
     desk.edit(&desk_with("name: Look before refunding", "name: Look before refunding\n    enabled: false"));
     assert_eq!(desk.prompt("Pay the customer for the lost lamp"), "");
+}
+
+#[test]
+fn eval_shows_each_denial_whether_the_recorded_call_worked_or_failed() {
+    let desk = Desk::new();
+    let run = |failed: bool| {
+        let call = json!({"id": "1", "function": {"name": "issue_refund", "arguments": r#"{"amount": 5}"#}});
+        json!({"messages": [
+            {"role": "user", "content": "Pay me"},
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "1", "content": "The bank has answered", "is_error": failed},
+        ]})
+    };
+    fs::write(desk.path("runs.jsonl"), format!("{}\n{}\n", run(false), run(true))).unwrap();
+    let denied = &desk.ttse(&["eval", "runs.jsonl"])["denied"];
+    assert_eq!(denied["count"], 2);
+    assert!(denied["examples"][1]["told"].as_str().unwrap().contains("desk/look_first"));
 }

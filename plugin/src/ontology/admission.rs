@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::{Breach, Ontology, PlannedCall};
 use crate::asset::tip::Remedy;
 use crate::asset::{Asset, Change, Check, Kind, Recovery, Status, WorkedCall};
-use crate::bank::{BankError, Ledger};
+use crate::bank::{BankError, Filter, Ledger};
 use crate::clock::Time;
 use crate::episode::call::main_text;
 
@@ -18,22 +18,34 @@ pub enum Refusal {
     Breaks(#[from] Breach),
     #[error("it cannot be checked until this ontology pack loads: {0}")]
     Unchecked(String),
+    #[error(transparent)]
+    Bank(#[from] BankError),
 }
 
 impl Ledger<'_> {
     /// Whether the asset could be stored with the status that it has.
-    pub fn admit(&self, asset: &Asset) -> Result<(), Refusal> {
-        let Some(ontology) = self.ontology.as_ref().filter(|_| needs_admission(asset)) else { return Ok(()) };
-        match ontology.unloaded() {
-            Some(error) => Err(Refusal::Unchecked(error.to_owned())),
-            None => Ok(ontology.admit(asset)?),
+    pub fn admit(&mut self, asset: &Asset) -> Result<(), Refusal> {
+        if let Some(error) = self.ontology.as_ref().and_then(|it| it.unloaded()).filter(|_| needs_admission(asset)) {
+            return Err(Refusal::Unchecked(error.to_owned()));
         }
+        self.breach(asset)?.map_or(Ok(()), |breach| Err(breach.into()))
+    }
+
+    /// The rule that an asset breaks. A playbook is judged together with the skills that it would mount.
+    pub(super) fn breach(&mut self, asset: &Asset) -> Result<Option<Breach>, BankError> {
+        let ontology = self.ontology.clone().filter(|it| !it.files.is_empty() && needs_admission(asset));
+        let Some(ontology) = ontology else { return Ok(None) };
+        let Some(playbook) = asset.playbook() else { return Ok(ontology.admit(asset).err()) };
+        let workspace = Some(asset.scope.workspace.clone());
+        let mut skills = self.assets(&Filter { workspace, kind: Some(Kind::Skill), status: Some(Status::Active) })?;
+        skills.retain(|skill| skill.is_visible_to(&asset.scope));
+        Ok(ontology.admit_playbook(playbook, &skills.iter().filter_map(Asset::skill).collect::<Vec<_>>()).err())
     }
 
     /// Stores an asset that breaks a pack as retired, with the rule as its reason, and returns that. A pack that has
     /// not loaded refuses nothing here: no call runs meanwhile, and every asset is checked when it does load.
     pub(crate) fn refuse(&mut self, asset: &Asset) -> Result<Option<Asset>, BankError> {
-        let Some(Err(breach)) = self.ontology.as_ref().map(|it| it.admit(asset)) else { return Ok(None) };
+        let Some(breach) = self.breach(asset)? else { return Ok(None) };
         let reason = Refusal::Breaks(breach).to_string();
         let mut refused = Asset { status: Status::Retired, reason: Some(reason.clone()), ..asset.clone() };
         // Learning the same thing again is no new version.
@@ -47,7 +59,7 @@ impl Ledger<'_> {
     }
 }
 
-fn needs_admission(asset: &Asset) -> bool {
+pub(super) fn needs_admission(asset: &Asset) -> bool {
     matches!(asset.status, Status::Proposed | Status::Active)
 }
 

@@ -18,6 +18,8 @@ pub struct PlannedCall {
     pub kind: CallKind,
     /// The arguments that are the same in every task. Leave out the parameters.
     pub constants: Map<String, Value>,
+    /// It is made only in some tasks, so a call that is always made cannot count on it.
+    pub optional: bool,
 }
 
 impl PlannedCall {
@@ -40,12 +42,13 @@ impl Ontology {
             let mut breaches = Vec::new();
             for (at, call) in calls.iter().enumerate() {
                 active.extend(rules.started_by(call.kind, &call.tool, &[]));
-                let earlier = |tool: &str| calls[..at].iter().any(|it| it.tool == tool);
+                let earlier =
+                    |tool: &str| calls[..at].iter().any(|it| it.tool == tool && (call.optional || !it.optional));
                 breaches.extend(rules.check_call(&call.tool, &active, &earlier, constant_faults(call)));
             }
             // A skill that lists no calls is prose, and leaves nothing out by not naming it.
             if !calls.is_empty() {
-                let planned = |tool: &str| calls.iter().any(|it| it.tool == tool);
+                let planned = |tool: &str| calls.iter().any(|it| it.tool == tool && !it.optional);
                 breaches.extend(rules.check_required(&active, &planned));
                 let on_answer = rules.on_answer(&active);
                 breaches.extend(

@@ -37,6 +37,7 @@ fn calls(skill: &Skill) -> Vec<PlannedCall> {
     let value = |text: &String| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text.as_str()));
     let call = |step: &SkillStep| PlannedCall {
         constants: step.constants.iter().map(|(key, text)| (key.clone(), value(text))).collect(),
+        optional: !step.is_required,
         ..PlannedCall::tool(&step.tool)
     };
     skill.steps.iter().map(call).collect()

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Ontology;
-use super::admission::{self, refused_by};
+use super::admission::{self, needs_admission, refused_by};
 use crate::asset::{Asset, Status};
 use crate::bank::{Bank, BankError, Ledger};
 
@@ -48,7 +48,11 @@ impl Recheck {
             )
         })?;
         let assets = page.iter().filter_map(|(.., asset)| asset.as_ref());
-        let due: Vec<_> = assets.filter(|it| ontology.admit(it).is_err() || is_cleared(&ontology, it)).collect();
+        // Most assets are cleared here, without a turn at writing. A playbook needs its skills from the ledger.
+        let is_due = |it: &&Asset| {
+            is_ours(&ontology, it) || (needs_admission(it) && it.playbook().is_some()) || ontology.admit(it).is_err()
+        };
+        let due: Vec<_> = assets.filter(is_due).collect();
         if !due.is_empty() {
             bank.write(|ledger| due.iter().try_for_each(|asset| settle(ledger, &ontology, asset)))?;
         }
@@ -65,17 +69,19 @@ impl Recheck {
     }
 }
 
-/// Whether the pack that refused an asset is here, and would now admit it.
-fn is_cleared(ontology: &Ontology, asset: &Asset) -> bool {
+/// Whether an asset was refused by a pack that is here. What another process's pack refused stays refused.
+fn is_ours(ontology: &Ontology, asset: &Asset) -> bool {
     refused_by(asset).is_some_and(|rule| ontology.pack_of(rule).is_some())
-        && ontology.admit(&Asset { status: Status::Active, ..asset.clone() }).is_ok()
 }
 
 /// Withdraws an asset, or gives it back the status that it was withdrawn from.
 fn settle(ledger: &mut Ledger, ontology: &Ontology, seen: &Asset) -> Result<(), BankError> {
     let Some(asset) = ledger.asset(&seen.id)? else { return Ok(()) };
-    if !is_cleared(ontology, &asset) {
-        return if ontology.admit(&asset).is_err() { ledger.save(&asset) } else { Ok(()) };
+    if !is_ours(ontology, &asset) {
+        return ledger.refuse(&asset).map(drop);
+    }
+    if ledger.breach(&Asset { status: Status::Active, ..asset.clone() })?.is_some() {
+        return Ok(());
     }
     let earlier = ledger.versions(&asset.id)?.into_iter().rev().map(|version| version.asset);
     // What was refused from the start has passed none of the other gates, and must be learned again.

@@ -185,9 +185,10 @@ impl Task {
     /// Records and verifies a result. Returns the note for the agent.
     pub fn after(&mut self, result: &PostTool) -> (Option<String>, Option<Alarm>) {
         let (mut step, call) = self.step(result);
-        if step.verdict == Verdict::Deny && !step.succeeded() {
+        if let Some(failure) = step.failure.as_mut().filter(|_| step.verdict == Verdict::Deny) {
             // Some hosts report our own denial as the call's error. It says nothing about the tool.
-            return (None, None);
+            failure.cause = failure::Cause::Passing;
+            step.findings.clear();
         }
         let workspace = self.workspace.clone();
         let shelf = workspace.shelf.read();
