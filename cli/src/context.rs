@@ -66,6 +66,13 @@ impl Context {
         Ok(Scope { workspace, user: self.user.clone(), account: self.account.clone(), version: None })
     }
 
+    /// For a command that would otherwise seem to heed `--user` or `--account`.
+    pub fn refuse_narrower_scope(&self, command: &str) -> Result<()> {
+        let is_narrower = self.user.is_some() || self.account.is_some();
+        anyhow::ensure!(!is_narrower, "`ttse {command}` works on whole workspaces; leave out --user and --account");
+        Ok(())
+    }
+
     /// Prints `value` as JSON, or else the text for people.
     pub fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         // Stored text came from tools, and must not drive the terminal.

@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+/// In microseconds.
+pub const DAY: i64 = 24 * 60 * 60 * 1_000_000;
+
 /// Microseconds since the Unix epoch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Time(pub i64);
@@ -19,6 +22,11 @@ impl Time {
         // Beyond a tie the clock was set back, and we follow it.
         let next = |last: i64| if (0..TIE).contains(&(last - clock)) { last + 1 } else { clock };
         Self(next(LAST.update(Ordering::Relaxed, Ordering::Relaxed, next)))
+    }
+
+    /// When its day began, in UTC.
+    pub fn day(self) -> Self {
+        Self(self.0.saturating_sub(self.0.rem_euclid(DAY)))
     }
 
     /// How long after `earlier` this is; zero if it is not.

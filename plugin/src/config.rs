@@ -215,6 +215,12 @@ impl Config {
             || crate::episode::pattern!("(?:^|_)ttse_").is_match(tool)
     }
 
+    /// Whether the rail changes the bank in any mode.
+    pub fn ever_evolves(&self) -> bool {
+        let modes = self.modes.keys().map(String::as_str).chain(["agent", "team"]);
+        modes.filter_map(|mode| self.switches(mode)).any(|switches| switches.evolve)
+    }
+
     /// What the rail does in this agent mode; `None` if the mode is off.
     pub fn switches(&self, mode: &str) -> Option<Switches> {
         let mut switches = Switches { inject: self.inject_enabled, evolve: self.evolve_enabled };

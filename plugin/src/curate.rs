@@ -133,8 +133,9 @@ impl Curator<'_> {
             let earlier = ledger.versions(&old.id)?.into_iter().find(|earlier| earlier.asset.version == version);
             let earlier =
                 earlier.ok_or(CurateError::NoVersion { id: old.id.clone(), version, latest: old.version })?.asset;
-            let Asset { text, status, origin, check, pinned, reason, review, .. } = earlier;
-            let restored = Asset { text, status, origin, check, pinned, reason, review, held: true, ..old.clone() };
+            let Asset { text, status, origin, check, pinned, reason, review, faded, .. } = earlier;
+            let restored =
+                Asset { text, status, origin, check, pinned, reason, review, faded, held: true, ..old.clone() };
             let restored = crate::evolve::rolled_back(ledger, &old, restored, &self.name)?;
             Ok((restored, format!("rolled back to version {version}")))
         })

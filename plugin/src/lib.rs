@@ -10,6 +10,7 @@ pub mod bank;
 pub mod clock;
 pub mod config;
 pub mod curate;
+pub mod dream;
 pub mod episode;
 pub mod evolve;
 pub mod import;
@@ -17,6 +18,7 @@ pub mod induce;
 pub mod ontology;
 mod rail;
 pub mod recall;
+pub mod report;
 pub mod services;
 pub mod verify;
 

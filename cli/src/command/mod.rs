@@ -1,6 +1,7 @@
 //! The commands, a file for each or for a few that belong together.
 
 mod curate;
+mod dream;
 mod eval;
 mod evolve;
 mod feedback;
@@ -10,6 +11,7 @@ mod list;
 mod model;
 mod ontology;
 mod recall;
+mod report;
 mod show;
 mod skill;
 mod stdio;
@@ -60,6 +62,10 @@ pub enum Command {
     Ontology(ontology::Ontology),
     /// Give a verdict on a task, or correct it
     Feedback(feedback::Feedback),
+    /// Show what the rail costs, and whether it pays
+    Report,
+    /// Tidy the bank now: duplicates, conflicts, stale assets and old episodes
+    Dream(dream::Dream),
 }
 
 impl Command {
@@ -84,6 +90,8 @@ impl Command {
             Self::Model(command) => command.run(context),
             Self::Ontology(command) => command.run(context),
             Self::Feedback(command) => command.run(context),
+            Self::Report => report::run(context),
+            Self::Dream(command) => command.run(context),
         }
     }
 }

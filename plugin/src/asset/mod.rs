@@ -29,6 +29,8 @@ const WITNESSES: usize = 16;
 const CUES: usize = 96;
 /// What is left of the confidence of an asset that no check can test.
 const UNVERIFIED: f64 = 0.6;
+/// What is left of an asset's confidence each time that it fades.
+const FADING: f64 = 0.8;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct AssetId(pub String);
@@ -192,6 +194,9 @@ pub struct Asset {
     pub support: u32,
     /// How many contradicted it.
     pub conflict: u32,
+    /// How many times dreaming has found it unconfirmed since it was last borne out.
+    #[serde(default)]
+    pub faded: u8,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<u32>,
     /// Hashed terms of the requests that needed it. They find the asset without keeping anyone's words.
@@ -259,6 +264,7 @@ impl Asset {
             reason: None,
             support: 0,
             conflict: 0,
+            faded: 0,
             witnesses: Vec::new(),
             cues: Vec::new(),
             review: None,
@@ -286,11 +292,14 @@ impl Asset {
     pub fn confidence(&self) -> f64 {
         let borne_out = f64::from(self.support + 1) / f64::from(self.support + self.conflict + 2);
         let confidence = if self.test().is_some() { borne_out } else { borne_out * UNVERIFIED };
-        (confidence * 100.0).round() / 100.0
+        (confidence * FADING.powi(self.faded.into()) * 100.0).round() / 100.0
     }
 
     /// Counts a witness, once for each stance. Returns whether it was new.
     pub fn count(&mut self, witness: u32, stance: Stance) -> bool {
+        if stance == Stance::Supports {
+            self.faded = 0;
+        }
         let mark = witness.wrapping_add(stance as u32);
         if self.witnesses.contains(&mark) {
             return false;

@@ -119,7 +119,7 @@ impl<'a> Ledger<'a> {
         Ok(sum)
     }
 
-    fn seq(&mut self) -> Result<i64, BankError> {
+    pub(super) fn seq(&mut self) -> Result<i64, BankError> {
         match self.seq {
             Some(seq) => Ok(seq),
             None => self.add_to("seq", 1).inspect(|seq| self.seq = Some(*seq)),
@@ -180,6 +180,7 @@ impl<'a> Ledger<'a> {
             })?;
         asset.version = latest.first().map_or(0, |latest| *latest as u32) + 1;
         self.save(&asset)?;
+        self.note_day(change.at)?;
         let (episode, at) = (episode_cell(&change.episode), change.at.0);
         let version = Version { change, asset };
         let params = [id, i64::from(version.asset.version).into(), episode, at.into(), Cell::json(&version)?];
@@ -217,6 +218,7 @@ impl<'a> Ledger<'a> {
 
     /// Stores an episode, which marks it as learned, or replaces the stored one.
     pub fn save_episode(&mut self, episode: &Episode) -> Result<(), BankError> {
+        self.count(episode)?;
         let Episode { id, task, scope, ended_at, .. } = episode;
         self.execute(
             "INSERT INTO episodes VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (id) DO UPDATE SET body = $7",

@@ -1,5 +1,6 @@
 //! Where experience is kept: the ledger, which is the only truth; the spool in front of it; and the view that hooks read.
 
+pub mod ageing;
 pub mod draft;
 pub mod index;
 mod ledger;
@@ -8,6 +9,7 @@ pub mod spending;
 pub mod spool;
 mod sqlite;
 pub mod store;
+pub mod tallies;
 mod view;
 
 use std::path::{Path, PathBuf};

@@ -46,6 +46,7 @@ CREATE TABLE episodes (
 );
 CREATE INDEX episodes_by_task ON episodes (task, ended_at);
 CREATE INDEX episodes_by_workspace ON episodes (workspace, ended_at);
+CREATE INDEX episodes_kept ON episodes (ended_at) WHERE body IS NOT NULL;
 
 -- Calls that were rejected, known only by a keyed hash. A null body means that the call has since worked.
 CREATE TABLE rejections (
@@ -90,6 +91,30 @@ CREATE TABLE vectors (
     vector TEXT NOT NULL,
     PRIMARY KEY (asset, model)
 );
+
+-- Each task in numbers, which outlive its episode.
+CREATE TABLE figures (episode TEXT PRIMARY KEY, workspace TEXT NOT NULL, ended_at BIGINT NOT NULL, body TEXT NOT NULL);
+CREATE INDEX figures_by_time ON figures (ended_at, episode);
+CREATE INDEX figures_by_workspace ON figures (workspace, ended_at, episode);
+
+-- Running sums of `figures`: by day, by workspace, by conversation and by holdout group.
+CREATE TABLE tallies (
+    level TEXT NOT NULL,
+    workspace TEXT NOT NULL,
+    key BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (level, workspace, key)
+);
+
+-- The days on which the bank was used, and how many it had lived by then. Ages are measured by these.
+CREATE TABLE calendar (day BIGINT PRIMARY KEY, lived BIGINT NOT NULL);
+CREATE INDEX calendar_by_lived ON calendar (lived);
+
+-- When an asset was last shown to a task that did not fail.
+CREATE TABLE uses (asset TEXT PRIMARY KEY, at BIGINT NOT NULL);
+
+-- Hashes of what was forgotten, so that tasks that were under way do not bring it back.
+CREATE TABLE forgotten (at BIGINT PRIMARY KEY, body TEXT NOT NULL);
 
 -- Feedback on tasks that have not ended yet.
 CREATE TABLE waiting_feedback (task TEXT NOT NULL, at BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (task, at));

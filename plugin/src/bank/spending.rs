@@ -6,8 +6,6 @@ use ttse_host_api::Usage;
 use super::{BankError, Ledger};
 use crate::clock::Time;
 
-const MICROSECONDS_A_DAY: i64 = 24 * 60 * 60 * 1_000_000;
-
 /// Whose bill a question goes on.
 #[derive(Debug, Clone, Copy)]
 pub struct Charge<'a> {
@@ -48,7 +46,7 @@ impl Ledger<'_> {
     /// with the question open, the booking stands.
     pub fn reserve(&mut self, charge: Charge, expected: Usage, limit: u64) -> Result<bool, BankError> {
         let sql = "SELECT input_tokens + output_tokens FROM spending WHERE day = $1";
-        let spent: i64 = self.query(sql, &[day(charge.at).into()], |row| Ok(row.integer(0)))?.iter().sum();
+        let spent: i64 = self.query(sql, &[charge.at.day().0.into()], |row| Ok(row.integer(0)))?.iter().sum();
         let fits = spent.max(0) as u64 + expected.input_tokens + expected.output_tokens <= limit;
         if fits {
             self.settle(charge, Usage::default(), expected, 0)?;
@@ -64,7 +62,7 @@ impl Ledger<'_> {
             "INSERT INTO spending VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (day, workspace, purpose) DO UPDATE SET
              calls = spending.calls + $4, input_tokens = spending.input_tokens + $5, output_tokens = spending.output_tokens + $6",
             &[
-                day(charge.at).into(),
+                charge.at.day().0.into(),
                 charge.workspace.into(),
                 charge.purpose.into(),
                 i64::from(calls).into(),
@@ -73,8 +71,4 @@ impl Ledger<'_> {
             ],
         )
     }
-}
-
-fn day(at: Time) -> i64 {
-    at.0 - at.0.rem_euclid(MICROSECONDS_A_DAY)
 }

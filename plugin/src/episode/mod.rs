@@ -7,6 +7,7 @@ pub mod call;
 pub mod catalogue;
 pub mod failure;
 pub mod feedback;
+pub mod figures;
 pub mod finding;
 pub mod listing;
 pub mod record;
@@ -59,6 +60,14 @@ pub struct Episode {
     pub shown: Vec<Shown>,
     /// The characters of all prompts, warnings and notes.
     pub injected_chars: usize,
+    pub injected_tokens: u64,
+    /// How many calls experience warned of. One that was then not made is no step.
+    pub warnings: u32,
+    /// The FACTs that its results proved wrong.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub corrected: Vec<AssetId>,
+    /// The share of conversations that were being held out when it began.
+    pub holdout: f64,
     /// It was given no experience, to measure the benefit.
     pub held_out: bool,
     /// It was learned from a recording: it ran without the rail, and belongs to neither group of a holdout.
@@ -144,13 +153,19 @@ pub enum Outcome {
     Unknown,
 }
 
+impl Outcome {
+    pub fn of(score: Option<f64>) -> Self {
+        match score {
+            Some(score) if score >= SUCCESS => Self::Success,
+            Some(_) => Self::Failure,
+            None => Self::Unknown,
+        }
+    }
+}
+
 impl Episode {
     pub fn outcome(&self) -> Outcome {
-        match self.score {
-            Some(score) if score >= SUCCESS => Outcome::Success,
-            Some(_) => Outcome::Failure,
-            None => Outcome::Unknown,
-        }
+        Outcome::of(self.score)
     }
 
     /// The user's first message.

@@ -44,7 +44,10 @@ pub(super) fn deliver(
             ledger.execute("INSERT INTO waiting_feedback VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", &row)?;
             continue;
         };
-        let Some(mut episode) = ledger.episode(&id)? else { continue };
+        let Some(mut episode) = ledger.episode(&id)? else {
+            feedback.score.map(|score| ledger.rescore(&id, score)).transpose()?;
+            continue;
+        };
         let before = episode.outcome();
         if episode.receive(feedback) {
             ledger.save_episode(&episode)?;

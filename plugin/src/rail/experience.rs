@@ -13,6 +13,7 @@ use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Workspace};
 use crate::clock::Time;
 use crate::config::Config;
+use crate::dream::Dreamer;
 use crate::episode::digest;
 use crate::episode::feedback::Feedback;
 use crate::episode::secret::Masker;
@@ -27,6 +28,7 @@ pub struct Experience {
     config: Arc<Config>,
     pub bank: Arc<Bank>,
     pub learner: Learner,
+    pub dreamer: Arc<Dreamer>,
     models: Models,
     masker: Arc<Masker>,
     tasks: Arc<Mutex<Tasks>>,
@@ -41,9 +43,12 @@ impl Experience {
             let idle = idle_tasks.lock().remove_idle();
             idle.iter().for_each(|handle| drop(close(&idle_bank, &idle_tasks, handle, PostTask::default())));
         })?;
+        let dreamer = Arc::new(Dreamer::new(bank.clone(), config.clone()));
+        let scheduled = dreamer.clone();
+        learner.every(Duration::from_secs(1), move || scheduled.dream_if_due());
         let masker = Arc::new(Masker::new(&config.redact));
         let models = Models::start(&config, host, &bank, &masker, &learner);
-        Ok(Self { masker, models, config, bank, learner, tasks })
+        Ok(Self { masker, models, config, bank, learner, dreamer, tasks })
     }
 
     pub fn pre_task(&self, request: PreTask, abilities: Abilities) -> Recall {
@@ -60,7 +65,8 @@ impl Experience {
         let workspace = self.workspace(&request.scope.workspace);
         let mut task = Task::begin(request, earlier.unwrap_or_default(), workspace, self.masker.clone());
         let draw = digest(&format!("holdout {}", task.episode.witness()));
-        task.episode.held_out = f64::from(draw) < self.config.holdout * 2f64.powi(32);
+        task.episode.holdout = if switches.inject { self.config.holdout } else { 0.0 };
+        task.episode.held_out = f64::from(draw) < task.episode.holdout * 2f64.powi(32);
         let injects = switches.inject && !task.episode.held_out;
         task.gives =
             Gives { prompts: injects && abilities.prompts, warnings: injects && abilities.gates && abilities.reports };
@@ -110,7 +116,7 @@ impl Experience {
     pub fn feedback(&self, given: &ttse_host_api::Feedback) {
         let Some(feedback) = Feedback::read(given, &self.masker, Time::now()) else { return };
         let open = self.with_task(&given.task, |running| Some((running.task.episode.id.clone(), running.evolves)));
-        if !open.as_ref().map_or_else(|| self.learns_in_some_mode(), |(_, evolves)| *evolves) {
+        if !open.as_ref().map_or_else(|| self.config.ever_evolves(), |(_, evolves)| *evolves) {
             return;
         }
         match self.bank.spool.append(&Entry::Feedback(Feedback { episode: open.map(|(id, _)| id), ..feedback })) {
@@ -158,11 +164,6 @@ impl Experience {
     pub fn close_all(&self) {
         let open = self.tasks.lock().remove_all();
         open.iter().for_each(|handle| self.close(handle, PostTask::default()));
-    }
-
-    fn learns_in_some_mode(&self) -> bool {
-        let modes = self.config.modes.keys().map(String::as_str).chain(["agent", "team"]);
-        modes.filter_map(|mode| self.config.switches(mode)).any(|switches| switches.evolve)
     }
 
     fn workspace(&self, name: &str) -> Arc<Workspace> {

@@ -92,6 +92,8 @@ impl Rail {
         self.with_experience(|experience, _| experience.close_all());
         self.guard.run(Guard::flush);
         self.with_experience(|experience, _| experience.finish());
+        // A host that never runs for long would otherwise never dream.
+        self.with_experience(|experience, _| experience.dreamer.dream_if_due());
     }
 
     pub fn status(&self) -> Status {

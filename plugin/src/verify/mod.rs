@@ -19,6 +19,7 @@ use crate::bank::Workspace;
 use crate::bank::draft::{Draft, Editor};
 use crate::clock::Time;
 use crate::episode::call::{self, Call, Effect, Position};
+use crate::episode::figures::LIKELY_TO_FAIL;
 use crate::episode::secret::{Masker, Met};
 use crate::episode::{Denial, Episode, EpisodeId, Shown, Step, Turn, catalogue, failure, finding};
 use repeat::Repeats;
@@ -155,7 +156,8 @@ impl Task {
                 remarks.sentences.extend(repeat.or_else(|| self.repeats.rut_warning(&args)));
             }
         }
-        let advice = match self.say("This call is likely to fail. ", remarks) {
+        self.episode.warnings += u32::from(!remarks.sentences.is_empty());
+        let advice = match self.say(LIKELY_TO_FAIL, remarks) {
             Some(warning) => Advice {
                 verdict: Verdict::Warn,
                 message: format!("{} {warning}", guard.message).trim_start().to_owned(),
@@ -227,14 +229,20 @@ impl Task {
         step.note = self.say("From experience: ", remarks);
         let note = step.note.clone();
         let alarm = (!contradictions.is_empty()).then(|| {
-            let Episode { id, scope, conversation, .. } = &self.episode;
-            let (id, scope, conversation) = (id.clone(), scope.clone(), conversation.clone());
-            let episode = Episode { id, scope, conversation, steps: vec![step.clone()], ..Episode::default() };
+            let Episode { id, task, scope, conversation, started_at, .. } = &self.episode;
+            let (id, task, scope, conversation) = (id.clone(), task.clone(), scope.clone(), conversation.clone());
+            let (started_at, steps) = (*started_at, vec![step.clone()]);
+            let episode = Episode { id, task, scope, conversation, started_at, steps, ..Episode::default() };
             Alarm {
                 episode,
                 facts: contradictions.iter().map(|contradiction| contradiction.fact().id.clone()).collect(),
             }
         });
+        for fact in alarm.iter().flat_map(|alarm| &alarm.facts) {
+            if self.episode.corrected.len() < MOST_TRACKED && !self.episode.corrected.contains(fact) {
+                self.episode.corrected.push(fact.clone());
+            }
+        }
         self.record(step, call);
         (note, alarm)
     }
@@ -336,6 +344,7 @@ impl Task {
 
     fn record_shown(&mut self, text: &str, assets: impl Iterator<Item = Shown>) {
         self.episode.injected_chars += text.chars().count();
+        self.episode.injected_tokens += crate::services::llm::tokens(text);
         for shown in assets {
             if self.episode.shown.len() < MOST_TRACKED && !self.episode.shown.contains(&shown) {
                 self.episode.shown.push(shown);

@@ -183,6 +183,6 @@ impl Llm {
 }
 
 /// About how many tokens a text is.
-fn tokens(text: &str) -> u64 {
+pub(crate) fn tokens(text: &str) -> u64 {
     text.len().div_ceil(BYTES_PER_TOKEN) as u64
 }
