@@ -49,9 +49,12 @@ fn describe(foresight: &Foresight, has_packs: bool) -> String {
     for (title, cases, _) in kinds.iter().filter(|(_, cases, _)| !cases.examples.is_empty()) {
         text += &format!("\n{title}\n");
         for Example { file, line, call, result, told } in &cases.examples {
-            let [call, result, told] =
-                [call, result, told].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
-            text += &format!("  {file}:{line}\n    call    {call}\n    result  {result}\n    told    {told}\n");
+            text += &format!("  {file}:{line}\n");
+            for (label, part) in [("call", call), ("result", result), ("told", told)] {
+                if !part.is_empty() {
+                    text += &format!("    {label:<8}{}\n", part.split_whitespace().collect::<Vec<_>>().join(" "));
+                }
+            }
         }
     }
     text + "\nThis is what the agent would have been told, not what it would have done. Your bank was not touched."

@@ -42,6 +42,8 @@ pub fn with_progress<T>(inputs: &Inputs, work: impl FnOnce(&mut dyn FnMut(Progre
     let bar = ProgressBar::new(inputs.bytes()).with_style(style);
     let result = work(&mut |progress| match progress {
         Progress::Read(bytes) => bar.inc(bytes),
+        Progress::Reflecting => bar
+            .println("The model is reading the surprising runs. All else is saved, and Ctrl-C leaves these for later."),
         Progress::Problem(problem) => {
             bar.suspend(|| eprintln!("{}", problem.to_string().replace(char::is_control, "\u{fffd}")))
         }

@@ -1,47 +1,20 @@
 //! Markdown and plain text, cut into statements that can stand alone: a paragraph, a list's item, a numbered procedure
 //! or a table's row, each under its headings and with its code. The words stay the author's.
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
-
 use super::Item;
+use super::markdown::{Block, DEEPEST, Shape, blocks, unwrapped};
 use super::statement::Statement;
 use crate::asset::Kind;
 use crate::episode::pattern;
 
 /// Several times a long handbook.
 pub const MOST_BYTES: usize = 4 * 1024 * 1024;
-/// Lists and quotes within one another.
-const DEEPEST: usize = 32;
 /// With its headings, a statement must fit in the default prompt.
 const LONGEST_CHARS: usize = 1_500;
 /// Past this a paragraph is cut at the next sentence, so that several statements fit in a prompt.
 const PARAGRAPH_CHARS: usize = 400;
 /// Items shorter than this are names, which say nothing without their list.
 const NAME_CHARS: usize = 30;
-
-/// A block of the document.
-#[derive(Default)]
-struct Block {
-    line: usize,
-    shape: Shape,
-    text: String,
-    parts: Vec<Block>,
-}
-
-#[derive(Default, Clone, Copy, PartialEq)]
-enum Shape {
-    #[default]
-    Prose,
-    Heading(usize),
-    Code,
-    Bullets,
-    Steps,
-    Table,
-    /// An item, a quote or a table's row.
-    Group,
-    /// Front matter, comments and markup.
-    Unread,
-}
 
 pub fn read(bytes: &[u8], is_plain: bool) -> Vec<Item> {
     if bytes.len() > MOST_BYTES {
@@ -62,98 +35,6 @@ pub fn read(bytes: &[u8], is_plain: bool) -> Vec<Item> {
     reader.blocks(&blocks, "");
     reader.problems.push(Item::Statements(reader.statements));
     reader.problems
-}
-
-/// The document's tree, or the line at which it is too deep. Inline markup stays as written: `__init__` is a name.
-fn blocks(text: &str, is_plain: bool) -> Result<Vec<Block>, usize> {
-    let breaks: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut open = vec![Block::default()];
-    // The end of the inline element that has been copied whole, and whether each open tag made a block.
-    let (mut copied, mut tags) = (0, Vec::new());
-    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
-        let line = breaks.partition_point(|at| *at < range.start) + 1;
-        let shape = if let Event::Start(tag) = &event { shape(tag, is_plain) } else { None };
-        if let Event::Start(_) = event {
-            tags.push(shape.is_some());
-        }
-        if open.len() > 2 * DEEPEST {
-            return Err(line);
-        }
-        match (&event, shape) {
-            (_, Some(shape)) => open.push(Block { line, shape, ..Block::default() }),
-            (Event::End(_), _) => {
-                if tags.pop() == Some(true)
-                    && let (Some(block), Some(parent)) = (open.pop(), open.last_mut())
-                {
-                    parent.parts.push(block);
-                }
-            }
-            (Event::Rule, _) => {}
-            _ if range.start < copied => {}
-            _ => {
-                let Some(mut block) = open.last_mut() else { continue };
-                // The text of a tight list's item comes without a paragraph around it.
-                if block.shape == Shape::Group {
-                    if block.parts.last().is_none_or(|last| last.shape != Shape::Prose) {
-                        block.parts.push(Block { line, ..Block::default() });
-                    }
-                    let last = block.parts.len() - 1;
-                    block = &mut block.parts[last];
-                }
-                copied = range.end;
-                block.text.push_str(match &event {
-                    Event::Text(text) => text,
-                    Event::SoftBreak | Event::HardBreak => "\n",
-                    Event::Start(Tag::Image { .. }) => "",
-                    Event::InlineHtml(html) if html.starts_with("<!--") => "",
-                    _ => &text[range],
-                });
-            }
-        }
-    }
-    Ok(open.swap_remove(0).parts)
-}
-
-fn shape(tag: &Tag, is_plain: bool) -> Option<Shape> {
-    Some(match tag {
-        // In plain text, indenting is only layout.
-        Tag::CodeBlock(pulldown_cmark::CodeBlockKind::Indented) if is_plain => Shape::Prose,
-        Tag::Paragraph | Tag::TableCell => Shape::Prose,
-        Tag::Heading { level, .. } => Shape::Heading(*level as usize),
-        Tag::CodeBlock(_) => Shape::Code,
-        Tag::List(None) => Shape::Bullets,
-        Tag::List(Some(_)) => Shape::Steps,
-        Tag::Table(_) => Shape::Table,
-        Tag::Item | Tag::BlockQuote(_) | Tag::TableHead | Tag::TableRow => Shape::Group,
-        Tag::HtmlBlock | Tag::MetadataBlock(_) => Shape::Unread,
-        _ => return None,
-    })
-}
-
-impl Block {
-    /// The whole block, as one text.
-    fn written(&self) -> String {
-        let parts = self.parts.iter().map(Self::written).filter(|part| !part.is_empty());
-        match self.shape {
-            Shape::Prose | Shape::Heading(_) => unwrapped(&self.text),
-            Shape::Code if self.text.trim().is_empty() => String::new(),
-            Shape::Code if self.text.trim().contains(['\n', '`']) => format!("\n```\n{}\n```\n", self.text.trim_end()),
-            Shape::Code => format!("`{}`", self.text.trim()),
-            Shape::Steps => {
-                parts.zip(1..).map(|(step, number)| format!("({number}) {step}")).collect::<Vec<_>>().join(" ")
-            }
-            Shape::Bullets | Shape::Table => parts.collect::<Vec<_>>().join("; "),
-            Shape::Group => parts.collect::<Vec<_>>().join(" "),
-            Shape::Unread => String::new(),
-        }
-    }
-}
-
-/// On one line. Chinese has no space where a line broke.
-fn unwrapped(text: &str) -> String {
-    let joined = pattern!(r"([\p{Han}，。；：、])\n\s*(\p{Han})").replace_all(text, "$1$2");
-    joined.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Default)]
@@ -209,8 +90,11 @@ impl Reader {
             Shape::Table => {
                 for row in block.parts.iter().skip(1) {
                     let cells = block.parts[0].parts.iter().zip(&row.parts).filter(|(_, cell)| !cell.text.is_empty());
-                    let cells: Vec<_> =
-                        cells.map(|(name, cell)| format!("{}: {}", name.written(), cell.written())).collect();
+                    let labelled = |(name, cell): (&Block, &Block)| match name.written() {
+                        name if name.is_empty() => cell.written(),
+                        name => format!("{name}: {}", cell.written()),
+                    };
+                    let cells: Vec<_> = cells.map(labelled).collect();
                     self.state(row.line, lead, &cells.join("; "));
                 }
             }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
-use ttse_host_api::{Advice, Host, PostTask, PostTool, PreAnswer, PreTask, PreTool, Recall, UserTurn, Verdict};
+use ttse_host_api::{Host, PostTask, PostTool, PreAnswer, PreTask, PreTool, Recall, UserTurn, Verdict};
 
 use super::run::{Event, Run};
 use super::{Inputs, Item, Problems, Progress};
@@ -14,7 +14,7 @@ use crate::asset::{Asset, AssetId};
 use crate::bank::{Bank, BankError};
 use crate::config::Config;
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Step, head};
+use crate::episode::{Denial, Episode, Step, head};
 
 /// How much of a call or a result an example shows.
 const EXAMPLE_BYTES: usize = 300;
@@ -27,11 +27,14 @@ pub enum EvalError {
     Folder(#[from] std::io::Error),
     #[error("the rail cannot start: {0}")]
     Rail(String),
+    #[error("an ontology pack does not load, so every call would be denied: {0}")]
+    Pack(String),
 }
 
 #[derive(Debug, Default, Serialize)]
 pub struct Foresight {
     pub runs: usize,
+    /// Documents and WorkSwarm banks, which play no part.
     pub documents: usize,
     pub calls: usize,
     pub failed_calls: usize,
@@ -91,6 +94,9 @@ pub fn evaluate(
     };
     let rail = Rail::open(config, Host::default());
     let bank = rail.bank().ok_or_else(|| EvalError::Rail(rail.status().reason))?;
+    if let Some(error) = bank.packs.current().files.iter().find_map(|file| file.error.clone()) {
+        return Err(EvalError::Pack(error));
+    }
     let mut foresight = Foresight::default();
     let problems = inputs.read(tell, |file, item| {
         match item {
@@ -106,41 +112,43 @@ pub fn evaluate(
 struct Played {
     line: usize,
     episode: Episode,
-    /// The assets in its prompts, each with how many results had come by then.
-    told: Vec<(usize, Arc<Asset>)>,
-    on_answer: Advice,
+    /// What it was told after each of the user's turns.
+    told: Vec<Told>,
+}
+
+struct Told {
+    prompt: String,
+    assets: Vec<Arc<Asset>>,
 }
 
 fn play(rail: &Rail, bank: &Bank, run: Run, number: usize) -> Result<Played, BankError> {
     let (id, workspace) = (number.to_string(), bank.load_searchable(&run.begin.scope.workspace)?);
-    let (mut told, mut results) = (Vec::new(), 0);
-    let mut hear = |recall: Recall, results: usize| {
+    let hear = |Recall { prompt, items, .. }| {
         let shelf = workspace.shelf.read();
-        told.extend(recall.items.into_iter().filter_map(|item| Some((results, shelf.get(&AssetId(item.id))?.clone()))));
+        let assets = items.into_iter().filter_map(|item| shelf.get(&AssetId(item.id)).cloned()).collect();
+        Told { prompt: prompt.to_lowercase(), assets }
     };
-    hear(rail.pre_task(PreTask { task: id.clone(), ..run.begin }), 0);
+    let mut told = vec![hear(rail.pre_task(PreTask { task: id.clone(), ..run.begin }))];
     for (event, _) in run.events {
         let task = id.clone();
         match event {
-            Event::Turn(text) => hear(rail.user_turn(&UserTurn { task, text }), results),
+            Event::Turn(text) => told.push(hear(rail.user_turn(&UserTurn { task, text }))),
             Event::Call(call) => drop(rail.pre_tool(&PreTool { task, ..call })),
-            Event::Result(result) => {
-                rail.post_tool(&PostTool { task, ..result });
-                results += 1;
-            }
+            Event::Result(result) => drop(rail.post_tool(&PostTool { task, ..result })),
         }
     }
-    let ask = |answer| rail.pre_answer(&PreAnswer { task: id.clone(), answer, claims: Vec::new() });
-    let on_answer = run.end.answer.clone().map(ask).unwrap_or_default();
+    if let Some(answer) = run.end.answer.clone() {
+        rail.pre_answer(&PreAnswer { task: id.clone(), answer, claims: Vec::new() });
+    }
     rail.post_task(PostTask { task: id.clone(), ..run.end });
     rail.flush();
     let mut stored =
         bank.read(|ledger| ledger.bodies("SELECT body FROM episodes WHERE task = $1", &[id.as_str().into()]))?;
-    Ok(Played { line: run.line, episode: stored.pop().unwrap_or_default(), told, on_answer })
+    Ok(Played { line: run.line, episode: stored.pop().unwrap_or_default(), told })
 }
 
 impl Foresight {
-    fn count(&mut self, file: &Path, Played { line, episode, told, on_answer }: Played, most: usize) {
+    fn count(&mut self, file: &Path, Played { line, episode, told }: Played, most: usize) {
         let add = |cases: &mut Cases, call: &str, result: &str, told: &str| {
             cases.count += 1;
             let [call, result] = [call, result].map(|text| head(text, EXAMPLE_BYTES).to_owned());
@@ -153,38 +161,40 @@ impl Foresight {
         for (index, step) in episode.steps.iter().enumerate() {
             self.failed_calls += usize::from(!step.succeeded());
             let cases = match step.verdict {
-                Verdict::Deny => Some(&mut self.denied),
                 Verdict::Warn if step.succeeded() => Some(&mut self.false_alarms),
                 Verdict::Warn => Some(&mut self.flagged),
-                Verdict::Allow => None,
+                Verdict::Allow | Verdict::Deny => None,
             };
             if let Some(cases) = cases {
                 add(cases, &step.call_text(), &step.output, step.warning.as_deref().unwrap_or_default());
             }
             if step.findings.iter().any(|finding| matches!(finding, Finding::Listed { .. })) {
                 self.lookups += 1;
-                if let Some(fact) = known(step, &told[..told.partition_point(|(after, _)| *after <= index)]) {
+                let turns = episode.turns.partition_point(|turn| turn.after_steps <= index);
+                if let Some(fact) = known(step, &told[..turns.min(told.len())]) {
                     add(&mut self.known_lookups, &step.call_text(), &step.output, &fact.text);
                 }
             }
         }
-        if on_answer.verdict == Verdict::Deny {
-            add(&mut self.denied, "the answer", episode.answer.as_deref().unwrap_or_default(), &on_answer.message);
+        for Denial { tool, args, message, .. } in &episode.denials {
+            match tool {
+                Some(tool) => add(&mut self.denied, &format!("{tool} {args}"), "", message),
+                None => add(&mut self.denied, "the answer", episode.answer.as_deref().unwrap_or_default(), message),
+            }
         }
     }
 }
 
-/// The FACT that had told the task all that a look-up showed.
-fn known<'a>(step: &Step, told: &'a [(usize, Arc<Asset>)]) -> Option<&'a Asset> {
+/// The FACT that had told the task all that a look-up showed. A prompt may show a long listing only in part.
+fn known<'a>(step: &Step, told: &'a [Told]) -> Option<&'a Arc<Asset>> {
     let telling = |finding: &Finding| {
         let Finding::Listed { place, names, .. } = finding else { return None };
-        let has_all = |fact: &&Asset| {
-            fact.listing().is_some_and(|listing| {
-                listing.place == *place
-                    && names.iter().all(|name| listing.known().any(|member| place.role.same(&member.name, name)))
-            })
+        let has_all = |fact: &&Arc<Asset>| {
+            fact.listing()
+                .is_some_and(|known| known.place == *place && names.iter().all(|name| known.member(name).is_some()))
         };
-        Some(told.iter().map(|(_, fact)| &**fact).find(has_all))
+        let shows_all = |told: &&Told| names.iter().all(|name| told.prompt.contains(&name.to_lowercase()));
+        Some(told.iter().filter(shows_all).find_map(|told| told.assets.iter().find(has_all)))
     };
     step.findings.iter().filter_map(telling).collect::<Option<Vec<_>>>()?.pop()
 }

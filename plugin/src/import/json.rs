@@ -23,11 +23,13 @@ pub struct Pieces<R> {
     array: Option<usize>,
     unreported_bytes: u64,
     has_failed: bool,
+    /// A record has been seen that is whole on one line, so a lone bracket is a line cut short.
+    is_compact: bool,
 }
 
 impl<R: BufRead> Pieces<R> {
     pub fn new(input: R, by_lines: bool) -> Self {
-        Self { input, by_lines, line: 1, array: None, unreported_bytes: 0, has_failed: false }
+        Self { input, by_lines, line: 1, array: None, unreported_bytes: 0, has_failed: false, is_compact: false }
     }
 
     /// The bytes read since the last time.
@@ -69,11 +71,12 @@ impl<R: BufRead> Pieces<R> {
 
     /// In JSON Lines an array is one record, unless its bracket stands alone.
     fn is_one_line_array(&mut self) -> std::io::Result<bool> {
-        Ok(self.by_lines && !matches!(self.input.fill_buf()?, [_, b'\r' | b'\n', ..]))
+        Ok(self.is_compact || (self.by_lines && !matches!(self.input.fill_buf()?, [_, b'\r' | b'\n', ..])))
     }
 
     fn record(&mut self, first: u8) -> std::io::Result<Piece> {
         let (line, by_lines, in_array) = (self.line, self.by_lines, self.array.is_some());
+        let is_compact = self.is_compact;
         let is_bracketed = matches!(first, b'{' | b'[');
         let (mut text, mut depth) = (Vec::new(), 0_usize);
         let (mut in_string, mut escaped, mut on_first_line, mut is_whole) = (false, false, true, false);
@@ -82,7 +85,8 @@ impl<R: BufRead> Pieces<R> {
                 _ if is_whole => return false,
                 b'\n' => {
                     // A bracket alone on its line opens a record that is spread over many.
-                    let is_cut = on_first_line && (in_string || by_lines) && text.trim_ascii().len() > 1;
+                    let is_cut =
+                        is_compact || (on_first_line && (in_string || by_lines) && text.trim_ascii().len() > 1);
                     if is_cut || !is_bracketed {
                         return false;
                     }
@@ -105,7 +109,10 @@ impl<R: BufRead> Pieces<R> {
             return Ok(Piece::Bad(line, format!("the record is larger than {} MiB", RECORD_BYTES >> 20)));
         }
         let error = match serde_json::from_slice(&text) {
-            Ok(record) => return Ok(Piece::Record(line, record)),
+            Ok(record) => {
+                self.is_compact |= by_lines && on_first_line && !in_array;
+                return Ok(Piece::Record(line, record));
+            }
             Err(error) => error,
         };
         if by_lines && on_first_line && !in_array {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use ttse_host_api::{Advice, Scope};
+use ttse_host_api::{Advice, Host, Scope};
 
 use super::run::{Event, Run};
 use super::statement::Source;
-use super::{Inputs, Item, Problems, Progress};
+use super::{Inputs, Item, Problems, Progress, reader};
 use crate::asset::scope_of_words;
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError};
@@ -17,6 +17,7 @@ use crate::config::Config;
 use crate::episode::secret::Masker;
 use crate::episode::{Episode, EpisodeId};
 use crate::induce;
+use crate::services::llm::Llm;
 use crate::verify::{Gives, Task};
 
 /// Runs for each transaction: enough to share its cost, few enough to let a live rail's writes in.
@@ -53,6 +54,7 @@ pub fn learn(
         bank,
         config,
         masker: Arc::new(Masker::new(&config.redact)),
+        llm: Llm::configured(&config.llm, &Host::default()),
         batch: Vec::new(),
         batch_bytes: 0,
         conversations: FxHashMap::default(),
@@ -74,6 +76,8 @@ struct Student<'a> {
     bank: &'a Bank,
     config: &'a Config,
     masker: Arc<Masker>,
+    /// Given up for documents when it fails, so that a time-out is not waited for again and again.
+    llm: Option<Llm>,
     batch: Vec<Entry>,
     batch_bytes: usize,
     /// The actions that have succeeded in each conversation.
@@ -82,9 +86,15 @@ struct Student<'a> {
 }
 
 impl Student<'_> {
-    fn source(&mut self, source: Source, scope: &Scope) -> Result<(), BankError> {
+    fn source(&mut self, mut source: Source, scope: &Scope) -> Result<(), BankError> {
         self.note_workspace(scope);
         self.summary.documents += 1;
+        if let Some(llm) = &self.llm
+            && let Err(error) = reader::annotate(llm, self.bank, &mut source)?
+        {
+            tracing::warn!("documents are learned without the model: {}", self.masker.mask(&error.to_string()));
+            self.llm = None;
+        }
         self.bank.write(|ledger| source.commit(ledger, &mut self.summary))
     }
 

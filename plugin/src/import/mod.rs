@@ -6,7 +6,9 @@ mod document;
 pub mod eval;
 mod json;
 pub mod learn;
+mod markdown;
 mod openai;
+mod reader;
 mod run;
 mod statement;
 mod workswarm;
@@ -52,6 +54,8 @@ pub enum Progress {
     /// This many more bytes have been read.
     Read(u64),
     Problem(Problem),
+    /// All is read, and the model is reflecting on the surprising runs.
+    Reflecting,
 }
 
 enum Item {

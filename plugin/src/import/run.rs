@@ -40,8 +40,8 @@ pub struct Recorder {
     pub run: Run,
     /// The time of the message being read.
     at: Option<Time>,
-    /// The calls with no result yet, under the recording's ids, which may be missing or used again.
-    waiting: Vec<(String, PreTool)>,
+    waiting: Vec<Waiting>,
+    replies: usize,
     calls: usize,
     /// The id of the model's latest message, and where its next call belongs among the events.
     reply: (String, usize),
@@ -50,6 +50,15 @@ pub struct Recorder {
     bytes: usize,
     /// The format marks every failed result, so that content need not be judged.
     pub flags_errors: bool,
+}
+
+/// A call with no result yet.
+struct Waiting {
+    /// The recording's id for it, which may be empty or used again.
+    id: String,
+    /// The number of the reply that made it.
+    reply: usize,
+    call: PreTool,
 }
 
 pub fn is_message(record: &Value) -> bool {
@@ -118,7 +127,9 @@ impl Recorder {
             _ if said.trim().is_empty() => {}
             "user" if self.run.begin.query.is_empty() && self.run.events.is_empty() => self.run.begin.query = said,
             "user" => self.push(said.len(), Event::Turn(said)),
-            "assistant" if self.waiting.is_empty() => self.run.end.answer = Some(said),
+            "assistant" if self.waiting.last().is_none_or(|waiting| waiting.reply != self.replies) => {
+                self.run.end.answer = Some(said)
+            }
             _ => {}
         }
     }
@@ -128,7 +139,7 @@ impl Recorder {
         let id = message["id"].as_str().unwrap_or_default();
         if id.is_empty() || id != self.reply.0 {
             (self.reply, self.reply_usage) = ((id.to_owned(), self.run.events.len()), Usage::default());
-            self.waiting.retain(|(id, _)| !id.is_empty());
+            self.replies += 1;
         }
         if let Some(new) = usage(&message["usage"]) {
             let (sum, old) =
@@ -154,7 +165,10 @@ impl Recorder {
         if self.waiting.len() >= MOST_WAITING {
             self.waiting.remove(0);
         }
-        self.waiting.push((name(id).unwrap_or_default(), call.clone()));
+        // An id that an earlier reply left unanswered now means this call.
+        let id = name(id).unwrap_or_default();
+        self.waiting.retain(|waiting| waiting.id != id || waiting.reply == self.replies);
+        self.waiting.push(Waiting { id, reply: self.replies, call: call.clone() });
         self.push(call.args.to_string().len(), Event::Call(call));
         if !self.reply.0.is_empty() {
             self.run.events[self.reply.1..].rotate_right(1);
@@ -171,11 +185,13 @@ impl Recorder {
     /// A result whose call is not in the recording proves nothing.
     pub fn result(&mut self, id: &Value, content: &Value, error: Option<bool>) {
         let id = name(id).unwrap_or_default();
-        let Some(at) = self.waiting.iter().position(|(asked, _)| *asked == id || asked.is_empty() || id.is_empty())
+        let in_order = |waiting: &Waiting| waiting.reply == self.replies && (waiting.id.is_empty() || id.is_empty());
+        let Some(at) =
+            self.waiting.iter().position(|waiting| (!id.is_empty() && waiting.id == id) || in_order(waiting))
         else {
             return;
         };
-        let PreTool { tool, args, call_id, kind, .. } = self.waiting.remove(at).1;
+        let PreTool { tool, args, call_id, kind, .. } = self.waiting.remove(at).call;
         let output = text(content);
         let error = error.unwrap_or_else(|| !self.flags_errors && looks_failed(&output));
         self.push(
