@@ -200,6 +200,16 @@ def test_python_exits_cleanly_while_the_rail_waits_for_a_lent_model(guarded_conf
         assert "gross_cents" in rail.consult(QUESTION, "shop").prompt
 
 
+def test_python_exits_cleanly_while_background_learning_waits_for_a_lent_model(config):
+    program = """
+        asked = threading.Event()
+        rail = ttse.Rail(config, llm=lambda request: asked.set() or threading.Event().wait())
+        learn(rail, score=0)
+        print(asked.wait(30))
+    """
+    assert in_new_process(config, program) == ["True"]
+
+
 def test_a_forked_child_learns_with_the_same_rail_and_leaves_the_parents_working(config):
     program = """
         rail = ttse.Rail(config)
