@@ -94,7 +94,7 @@ pub fn evaluate(
     };
     let rail = Rail::open(config, Host::default());
     let bank = rail.bank().ok_or_else(|| EvalError::Rail(rail.status().reason))?;
-    if let Some(error) = bank.packs.current().files.iter().find_map(|file| file.error.clone()) {
+    if let Some(error) = bank.packs().current().files.iter().find_map(|file| file.error.clone()) {
         return Err(EvalError::Pack(error));
     }
     let mut foresight = Foresight::default();
