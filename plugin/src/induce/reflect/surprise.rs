@@ -119,12 +119,12 @@ pub fn sets_rule(text: &str) -> bool {
 /// Whether a reply to the agent puts it right. "No, thank you" does not.
 pub fn corrects(text: &str) -> bool {
     let is_polite_no =
-        pattern!(r"(?i-u)\A\s*no\W+(?:thanks|thank you|that\W+(?:s |is |ll be |will be )(?:all|it|everything))");
+        pattern!(r"(?i)\A\s*no\W+(?:thanks|thank you|that\W+(?:s |is |ll be |will be )(?:all|it|everything))");
     !is_polite_no.is_match(text)
         && pattern!(concat!(
             r"(?i-u)\A\s*(?:no|nope|actually|stop|wait)\s*[,.!:;-]|\b(?:wrong|incorrect|mistake|instead|rather than)\b",
-            r"|\bnot (?:right|correct|what)\b|, not \w|\bi (?:meant|said|told you)\b|\bshould(?:n\W+t| not)? have\b",
-            r"|\b(?:don\W+t|do not) use\b|\byou (?:forgot|missed)\b|(?u:不对|错了|不是|应该|不要|别用|改用|改成)"
+            r"|\bnot (?:right|correct|what)\b|, not \w|\bi (?:meant|said|told you)\b|\bshould(?:n(?u:\W)+t| not)? have\b",
+            r"|\b(?:don(?u:\W)+t|do not) use\b|\byou (?:forgot|missed)\b|(?u:不对|错了|不是|应该|不要|别用|改用|改成)"
         ))
         .is_match(text)
 }
