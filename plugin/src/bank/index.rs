@@ -136,7 +136,7 @@ impl Index {
         // For each slot, one more than the position of its hit.
         let mut positions = vec![0u32; self.entries.len()];
         let mut holders = Vec::new();
-        for field in 0..FIELDS.len() {
+        for (field, boost) in BOOSTS.into_iter().enumerate() {
             for term in terms {
                 self.holders(field, *term, &mut holders)?;
                 if holders.is_empty() {
@@ -151,7 +151,7 @@ impl Index {
                         *position = hits.len() as u32;
                     }
                     let hit = &mut hits[*position as usize - 1];
-                    hit.score += 1 + (1000.0 * BOOSTS[field] * weight.score(entry.lengths[field], 1)) as u32;
+                    hit.score += 1 + (1000.0 * boost * weight.score(entry.lengths[field], 1)) as u32;
                     hit.matched[field] += 1;
                 }
             }

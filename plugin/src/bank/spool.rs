@@ -19,6 +19,7 @@ const SET_ASIDE: &str = "failed";
 /// Something to learn from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "nearly every entry is the large one")]
 pub enum Entry {
     Episode(Episode),
     Escalation(crate::ontology::escalation::Escalation),

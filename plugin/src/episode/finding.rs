@@ -74,7 +74,8 @@ fn folders_above(file: &Mention) -> Vec<Finding> {
         let (folder, host) = child.places[0].within.split_last()?;
         path::file(folder, host, ".", Usage::Reads).filter(is_kept)
     };
-    let folders = std::iter::successors(parent(file).filter(|_| depth > 0), parent).take(depth.min(DEEPEST));
+    let folders =
+        std::iter::successors(Some(file).filter(|_| depth > 0).and_then(parent), parent).take(depth.min(DEEPEST));
     folders.map(|folder| Finding::Worked { places: folder.places, name: folder.name }).collect()
 }
 

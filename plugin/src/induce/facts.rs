@@ -77,6 +77,6 @@ fn alternative<'a>(episode: &'a Episode, failed: usize, place: &Place, missing: 
     let likeness = |name: &&str| strsim::jaro_winkler(&name.to_lowercase(), &missing.to_lowercase());
     let best = new.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
     // Only in the same call with one name changed does an unlike name stand for the missing one.
-    let is_swap = || step.args.to_string().replace(missing, best) == retry.args.to_string();
+    let is_swap = || step.call_text().replace(missing, best) == retry.call_text();
     (likeness(&best) >= ALIKE || is_swap()).then_some((at, best))
 }

@@ -7,6 +7,10 @@ use crate::episode::call::{Call, Lookup, Mention, Shape};
 
 /// Fills in `call.lookup` if the statement is one. Returns whether there is nothing more to read in it.
 pub fn read(tokens: &[Token], database: &[String], call: &mut Call) -> bool {
+    // Most statements are plain queries.
+    if tokens[0].is("select") {
+        return catalogue(tokens, database, call);
+    }
     let words: Vec<Token> = tokens.iter().copied().filter(|token| !token.is("full extended")).collect();
     let is = |at: usize, expected: &str| words.get(at).is_some_and(|token| token.is(expected));
     let complete = !words.iter().any(|token| token.is("like ilike where limit"));
@@ -39,8 +43,6 @@ pub fn read(tokens: &[Token], database: &[String], call: &mut Call) -> bool {
         1 + usize::from(is(1, "table"))
     } else if is_meta && is(1, "d schema") {
         2
-    } else if is(0, "select") {
-        return catalogue(&words, database, call);
     } else {
         return is_meta || is(0, "show pragma");
     };

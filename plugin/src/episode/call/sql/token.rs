@@ -16,8 +16,11 @@ pub enum Token<'a> {
 
 impl<'a> Token<'a> {
     /// Whether this is one of the space-separated words, ignoring case.
+    #[inline]
     pub fn is(&self, words: &str) -> bool {
-        matches!(self, Self::Keyword(word) | Self::Name(word) if words.split(' ').any(|w| w.eq_ignore_ascii_case(word)))
+        let (Self::Keyword(word) | Self::Name(word)) = self else { return false };
+        word.len() <= words.len()
+            && words.as_bytes().split(|b| *b == b' ').any(|each| each.eq_ignore_ascii_case(word.as_bytes()))
     }
 
     pub fn name(&self) -> Option<&'a str> {
