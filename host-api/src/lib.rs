@@ -23,11 +23,13 @@
 //! ```
 
 pub mod abi;
+mod govern;
 mod host;
 mod loader;
 mod message;
 mod settings;
 
+pub use govern::{Govern, Governed, Order};
 pub use host::{Capability, Host, LlmMessage, LlmReply, LlmRequest, Service};
 pub use loader::{ConfigSource, LoadError, Rail, asks_for_guard, library_file_name};
 pub use message::*;

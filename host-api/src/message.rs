@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::Capability;
+use crate::{Capability, Govern, Governed};
 
 /// A hook's request. The default of its reply is the neutral one, given when the rail is off or cannot work.
 pub trait Hook: Serialize + DeserializeOwned + Into<Request> {
@@ -65,6 +65,7 @@ hooks! {
     "feedback": Feedback(task) -> Done,
     "consult": Consult -> Recall,
     "flush": Flush -> Done,
+    "govern": Govern -> Governed,
 }
 
 /// Says what the host can do, and asks whether the rail is at work.

@@ -13,8 +13,8 @@ use tracing::level_filters::LevelFilter;
 use tracing::{Event, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::layer::{Context, SubscriberExt};
-use ttse_host_api::Host;
 use ttse_host_api::abi::{Log, ModuleRef, Plugin, State};
+use ttse_host_api::{Host, Request};
 
 use crate::Rail;
 use crate::config::{Config, data_dir};
@@ -61,7 +61,11 @@ impl Plugin for Exported {
     }
 
     fn call_json(&self, request: &str) -> String {
-        self.0.call_json(request)
+        match serde_json::from_str(request) {
+            Ok(Request::Govern(order)) => serde_json::json!(self.0.govern(&order)).to_string(),
+            Ok(request) => self.0.call(request),
+            Err(_) => self.0.call_json(request),
+        }
     }
 
     fn release_ledger(&self) {

@@ -30,8 +30,12 @@ impl Dream {
                 0 => "",
                 _ => " `ttse rollback ID` undoes a change.",
             };
+            let proposed = match dream.proposed.len() {
+                0 => String::new(),
+                count => format!("\nSkills and playbooks proposed: {count}. `ttse evolve` lists them."),
+            };
             format!(
-                "{}Assets changed: {assets}. Aged out: {} episodes, {} rejected calls.{outcome}",
+                "{}Assets changed: {assets}. Aged out: {} episodes, {} rejected calls.{outcome}{proposed}",
                 dream.actions.iter().map(line).collect::<String>(),
                 aged.episodes,
                 aged.rejections

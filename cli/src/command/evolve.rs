@@ -1,9 +1,9 @@
-//! `ttse evolve`, `replay`, `approve` and `reject`.
+//! `ttse evolve`, `replay`, `approve`, `reject` and `attribution`.
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use ttse_plugin::asset::Status;
 use ttse_plugin::asset::review::Test;
-use ttse_plugin::evolve::{EvolveError, Evolver, Proposal};
+use ttse_plugin::evolve::{EvolveError, Evolver, Proposal, attribution};
 
 use crate::context::Context;
 
@@ -26,6 +26,30 @@ pub struct Reject {
 pub fn with_evolver<T>(context: &Context, work: impl FnOnce(&Evolver, &str) -> Result<T, EvolveError>) -> Result<T> {
     let config = context.config()?;
     context.curate(|curator| work(&Evolver::new(curator.bank, &config), &curator.name))
+}
+
+pub fn run(context: &Context) -> Result<()> {
+    context.refuse_narrower_scope("evolve")?;
+    let evolution = with_evolver(context, |evolver, _| Ok(evolver.evolve(context.workspace.as_deref())?))?;
+    context.print(&evolution, || {
+        let (read, new, waiting) = (evolution.episodes, evolution.proposed.len(), evolution.proposals.len());
+        let summary = match waiting {
+            0 => format!(
+                "Read {read} episodes. Nothing waits for a decision: a skill needs four runs of a kind that went well."
+            ),
+            _ => format!("Read {read} episodes. Proposals: {new} new or changed, {waiting} waiting for a decision."),
+        };
+        evolution.refused.iter().chain(&evolution.proposals).map(text).chain([summary]).collect::<Vec<_>>().join("\n\n")
+    })
+}
+
+pub fn attribution(context: &Context, task: &str) -> Result<()> {
+    let episode = attribution::latest(&context.open_bank()?, task)?;
+    let verdict = episode.with_context(|| format!("the bank holds no episode of task {task:?}"))?.attribution;
+    context.print(&verdict, || match &verdict {
+        Some(verdict) => format!("{}\n  {}", verdict.blame, verdict.reasons.join("\n  ")),
+        None => "That task is not known to have failed.".to_owned(),
+    })
 }
 
 impl Target {
@@ -78,7 +102,8 @@ pub fn text(proposal: &Proposal) -> String {
         test(&format!("live replay {}", proposal.replays), &proposal.replayed),
         match &proposal.obstacle {
             Some(why) => Some(format!("cannot be approved: {why}")),
-            None => (*status != Status::Active).then(|| format!("next: ttse show|replay|approve|reject {id}")),
+            None => matches!(status, Status::Proposed | Status::Doubted)
+                .then(|| format!("next: ttse show|replay|approve|reject {id}")),
         },
     ];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n  ")

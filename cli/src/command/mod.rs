@@ -44,6 +44,13 @@ pub enum Command {
     Enable(curate::Target),
     /// Restore an earlier version of an asset
     Rollback(curate::Rollback),
+    /// Propose skills and playbooks from recorded tasks, and list all that waits for a decision
+    Evolve,
+    /// Show which layer a failed task is charged to, and why
+    Attribution {
+        /// The host's id for the task
+        task: String,
+    },
     /// Check a proposal again, and run past tasks with and without it if a runner is configured
     Replay(evolve::Target),
     /// Make a proposal active
@@ -82,6 +89,8 @@ impl Command {
             Self::Disable(target) => target.disable(context),
             Self::Enable(target) => target.enable(context),
             Self::Rollback(command) => command.run(context),
+            Self::Evolve => evolve::run(context),
+            Self::Attribution { task } => evolve::attribution(context, &task),
             Self::Replay(target) => target.replay(context),
             Self::Approve(target) => target.approve(context),
             Self::Reject(command) => command.run(context),

@@ -16,6 +16,8 @@ use crate::bank::tallies::TASKS_SINCE_DREAM;
 use crate::bank::{Bank, BankError, Filter, Ledger};
 use crate::clock::Time;
 use crate::config::Config;
+use crate::evolve::Evolver;
+use crate::services::llm::Llm;
 use plan::Edit;
 pub use plan::Rule;
 
@@ -30,6 +32,8 @@ pub struct Dream {
     pub dry_run: bool,
     pub actions: Vec<Action>,
     pub aged: Aged,
+    /// The skills and playbooks that it put before a person.
+    pub proposed: Vec<AssetId>,
 }
 
 /// A new version of an asset.
@@ -53,13 +57,19 @@ pub struct Options<'a> {
 pub struct Dreamer {
     bank: Arc<Bank>,
     config: Arc<Config>,
+    llm: Option<Llm>,
     /// Held while dreaming, so that a rail that is finishing waits for the dream under way.
     turn: Mutex<()>,
 }
 
 impl Dreamer {
-    pub fn new(bank: Arc<Bank>, config: Arc<Config>) -> Self {
-        Self { bank, config, turn: Mutex::default() }
+    pub fn new(bank: Arc<Bank>, config: Arc<Config>, host: &ttse_host_api::Host) -> Self {
+        Self { bank, llm: Llm::configured(&config.llm, host), config, turn: Mutex::default() }
+    }
+
+    /// Dreams go on without the model, so that a process that is ending does not wait for it.
+    pub fn stop_asking(&self) {
+        self.llm.iter().for_each(Llm::close);
     }
 
     pub fn dream_if_due(&self) {
@@ -67,7 +77,7 @@ impl Dreamer {
         let now = Time::now();
         // A bank that does not work at all is the learner's to report.
         if claim(&self.bank, &self.config, now).unwrap_or(false)
-            && let Err(error) = run(&self.bank, &self.config, Options::default(), now)
+            && let Err(error) = run(&self.bank, &self.config, self.llm.clone(), Options::default(), now)
         {
             tracing::warn!("a dream was cut short, and the next one will go on from there: {error}");
         }
@@ -93,7 +103,7 @@ pub fn dream(bank: &Bank, config: &Config, options: Options, now: Time) -> Resul
     if !options.dry_run && options.workspace.is_none() {
         bank.write(|ledger| restart_schedule(ledger, now))?;
     }
-    run(bank, config, options, now)
+    run(bank, config, Llm::configured(&config.llm, &Default::default()), options, now)
 }
 
 fn is_due(ledger: &mut Ledger, config: &Config, now: Time) -> Result<bool, BankError> {
@@ -109,7 +119,7 @@ fn restart_schedule(ledger: &mut Ledger, now: Time) -> Result<(), BankError> {
 }
 
 /// Even its reading is done as a writer, since a task's first load waits for the reader.
-fn run(bank: &Bank, config: &Config, options: Options, now: Time) -> Result<Dream, BankError> {
+fn run(bank: &Bank, config: &Config, llm: Option<Llm>, options: Options, now: Time) -> Result<Dream, BankError> {
     let (calendar, mut workspaces) = bank.write(|ledger| {
         if !options.dry_run {
             ledger.note_day(now)?;
@@ -123,6 +133,9 @@ fn run(bank: &Bank, config: &Config, options: Options, now: Time) -> Result<Drea
         dream.actions.extend(tidy(bank, config, &workspace, &calendar, options.dry_run)?);
     }
     // Whatever learns from whole episodes runs here, before they age out.
+    if !options.dry_run {
+        dream.proposed = Evolver::with_model(bank, config, llm).evolve(options.workspace)?.proposed;
+    }
     for range in calendar.older(config.episode_ttl_days) {
         bank.write(|ledger| {
             let Aged { episodes, rejections } = ledger.count_aged(options.workspace, range)?;

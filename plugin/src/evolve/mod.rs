@@ -2,10 +2,20 @@
 //! checks against recorded and replayed tasks, and a person.
 
 mod approval;
+pub mod attribution;
+mod distil;
+mod govern;
+mod kinds;
 mod lineup;
+mod origins;
+mod playbooks;
+mod polish;
+mod propose;
 mod recorded;
+mod repair;
 mod replay;
 pub mod sharing;
+mod triggers;
 
 use std::path::PathBuf;
 
@@ -18,11 +28,10 @@ use crate::bank::{Bank, BankError, Ledger};
 use crate::config::Config;
 use crate::curate::CurateError;
 use crate::episode::Episode;
+use crate::services::llm::Llm;
 pub(crate) use approval::rolled_back;
 pub use approval::{Proposal, proposals};
-
-/// How many of a workspace's latest episodes are read. Older ones describe an older way of working.
-const RECENT_EPISODES: i64 = 2_000;
+pub use propose::Evolution;
 
 #[derive(Debug, thiserror::Error)]
 pub enum EvolveError {
@@ -64,27 +73,30 @@ impl From<FormError> for EvolveError {
 pub struct Evolver<'a> {
     bank: &'a Bank,
     config: &'a Config,
+    llm: Option<Llm>,
     lent_runner: Option<Service<Value, Value>>,
 }
 
 impl<'a> Evolver<'a> {
-    /// With the configured runner.
+    /// With the configured model and runner.
     pub fn new(bank: &'a Bank, config: &'a Config) -> Self {
-        Self { bank, config, lent_runner: None }
+        Self::with_model(bank, config, Llm::configured(&config.llm, &Host::default()))
     }
 
-    /// With the runner that a host lends, which is used when none is configured.
+    pub fn with_model(bank: &'a Bank, config: &'a Config, llm: Option<Llm>) -> Self {
+        Self { bank, config, llm, lent_runner: None }
+    }
+
+    /// With the model and the runner that a host lends, each used when none is configured.
     pub fn hosted(self, host: &Host) -> Self {
-        Self { lent_runner: host.replay.clone(), ..self }
+        Self { llm: Llm::configured(&self.config.llm, host), lent_runner: host.replay.clone(), ..self }
     }
 }
 
-/// A workspace's latest episodes, oldest first.
-fn episodes(ledger: &mut Ledger, workspace: &str, most: i64) -> Result<Vec<Episode>, BankError> {
-    let sql = "SELECT body FROM episodes WHERE workspace = $1 AND body IS NOT NULL ORDER BY ended_at DESC, id LIMIT $2";
-    let mut latest: Vec<Episode> = ledger.bodies(sql, &[workspace.into(), most.into()])?;
-    latest.reverse();
-    Ok(latest)
+/// A workspace's latest episodes after the first `skipped`, the latest first.
+fn episodes(ledger: &mut Ledger, workspace: &str, most: i64, skipped: i64) -> Result<Vec<Episode>, BankError> {
+    let sql = "SELECT body FROM episodes WHERE workspace = $1 AND body IS NOT NULL ORDER BY ended_at DESC, id LIMIT $2 OFFSET $3";
+    ledger.bodies(sql, &[workspace.into(), most.into(), skipped.into()])
 }
 
 /// A workspace's skills and playbooks, whatever their status, oldest first.

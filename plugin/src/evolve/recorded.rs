@@ -1,14 +1,19 @@
 //! The checks that every proposal has: the ontology, and the recorded episodes that it was not distilled from.
 
+use super::Evolver;
 use super::lineup::lineup;
-use super::{Evolver, RECENT_EPISODES};
 use crate::asset::review::{Grade, Test};
 use crate::asset::{Asset, Skill, SkillStep, Status};
 use crate::bank::BankError;
-use crate::episode::{Episode, Outcome};
+use crate::episode::{Episode, Outcome, Step};
 use crate::ontology::{Ontology, Refusal};
 use crate::recall::procedure;
 
+/// How much of a workspace's latest episodes is read. Older ones describe an older way of working.
+const RECENT_EPISODES: i64 = 2_000;
+const RECENT_BYTES: usize = 64 * 1024 * 1024;
+/// Episodes for each transaction: few enough that a task's first load never waits long for the reader.
+const PAGE: i64 = 100;
 /// Fewer runs than this can all go one way by chance.
 const ENOUGH_RUNS: usize = 4;
 /// How unlikely it must be that those who follow a procedure fail so much more often by chance.
@@ -39,10 +44,18 @@ impl Records {
 
 impl Evolver<'_> {
     pub(super) fn records(&self, workspace: &str) -> Result<Records, BankError> {
-        // One snapshot would keep this process's view waiting for longer.
         let procedures = self.bank.read(|ledger| super::procedures(ledger, workspace))?;
-        let episodes = self.bank.read(|ledger| super::episodes(ledger, workspace, RECENT_EPISODES))?;
-        Ok(Records { episodes, procedures })
+        let (mut latest, mut bytes) = (indexmap::IndexMap::new(), 0);
+        for skipped in (0..RECENT_EPISODES).step_by(PAGE as usize) {
+            let page = self.bank.read(|ledger| super::episodes(ledger, workspace, PAGE, skipped))?;
+            bytes += page.iter().flat_map(|episode| &episode.steps).map(Step::bytes).sum::<usize>();
+            let is_last = page.len() < PAGE as usize || bytes > RECENT_BYTES;
+            latest.extend(page.into_iter().map(|episode| (episode.id.clone(), episode)));
+            if is_last {
+                break;
+            }
+        }
+        Ok(Records { episodes: latest.into_values().rev().collect(), procedures })
     }
 
     /// Gives an asset both checks.

@@ -50,6 +50,7 @@ pub(super) fn deliver(
         };
         let before = episode.outcome();
         if episode.receive(feedback) {
+            crate::evolve::attribution::judge(ledger, &mut episode, |_| true)?;
             ledger.save_episode(&episode)?;
             react(ledger, &episode, before)?;
             learned.retain(|other| other.id != id);

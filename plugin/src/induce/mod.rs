@@ -14,7 +14,9 @@ use crate::bank::draft::{Draft, Editor, Testimony};
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Ledger, Shelf};
 use crate::episode::{Episode, catalogue};
+use crate::evolve::attribution;
 use crate::verify::{self, repeat};
+pub(crate) use worked::worked_call;
 
 /// Learns from entries in one transaction, and returns the episodes that were new to the bank or got new feedback.
 pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError> {
@@ -40,6 +42,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
                     continue;
                 }
                 catalogue::discover(&mut episode);
+                attribution::judge(ledger, &mut episode, |id| shelf.get(id).is_some_and(|it| it.kind.is_procedure()))?;
                 let mut lesson = Lesson::new(&shelf, &mut draft, &episode);
                 facts::mine(&mut lesson);
                 recoveries::mine(&mut lesson);

@@ -24,7 +24,7 @@ pub fn mine(lesson: &mut Lesson) {
                 if new.status == Status::Retired && new.support >= new.conflict { Status::Active } else { new.status };
             editor.put(old.as_deref(), Asset { status, ..new }, Stance::Supports, "it settled a task that succeeded");
         }
-        (Outcome::Failure, Some(old)) if episode.shown.iter().any(|shown| shown.id == old.id) => {
+        (Outcome::Failure, Some(old)) if episode.blames(&old.id) => {
             let status = if old.conflict >= old.support { Status::Retired } else { old.status };
             editor.put(
                 Some(old),
@@ -38,7 +38,7 @@ pub fn mine(lesson: &mut Lesson) {
 }
 
 /// A tool with named arguments explains itself; a statement or a command is worth an example.
-fn worked_call(step: &Step) -> Option<WorkedCall> {
+pub fn worked_call(step: &Step) -> Option<WorkedCall> {
     let text = call::main_text(&step.args)?;
     let read = Call::read(&step.tool, &step.args, &Default::default());
     let call = match step.language {

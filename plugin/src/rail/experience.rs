@@ -30,6 +30,7 @@ pub struct Experience {
     pub learner: Learner,
     pub dreamer: Arc<Dreamer>,
     models: Models,
+    host: Host,
     masker: Arc<Masker>,
     tasks: Arc<Mutex<Tasks>>,
 }
@@ -43,12 +44,16 @@ impl Experience {
             let idle = idle_tasks.lock().remove_idle();
             idle.iter().for_each(|handle| drop(close(&idle_bank, &idle_tasks, handle, PostTask::default())));
         })?;
-        let dreamer = Arc::new(Dreamer::new(bank.clone(), config.clone()));
+        let dreamer = Arc::new(Dreamer::new(bank.clone(), config.clone(), host));
         let scheduled = dreamer.clone();
         learner.every(Duration::from_secs(1), move || scheduled.dream_if_due());
         let masker = Arc::new(Masker::new(&config.redact));
         let models = Models::start(&config, host, &bank, &masker, &learner);
-        Ok(Self { masker, models, config, bank, learner, dreamer, tasks })
+        Ok(Self { host: host.clone(), masker, models, config, bank, learner, dreamer, tasks })
+    }
+
+    pub fn evolver(&self) -> crate::evolve::Evolver<'_> {
+        crate::evolve::Evolver::new(&self.bank, &self.config).hosted(&self.host)
     }
 
     pub fn pre_task(&self, request: PreTask, abilities: Abilities) -> Recall {
@@ -159,6 +164,7 @@ impl Experience {
     pub fn finish(&self) {
         self.learner.flush();
         self.models.finish();
+        self.dreamer.stop_asking();
     }
 
     pub fn close_all(&self) {
@@ -216,6 +222,7 @@ fn close(bank: &Bank, tasks: &Mutex<Tasks>, handle: &Handle, end: PostTask) -> R
 impl Drop for Experience {
     fn drop(&mut self) {
         self.models.close();
+        self.dreamer.stop_asking();
         self.close_all();
     }
 }

@@ -154,7 +154,14 @@ impl Rail {
             Request::Feedback(feedback) => json(self.feedback(&feedback)),
             Request::Consult(request) => json(self.consult(&request)),
             Request::Flush(_) => json(self.flush()),
+            Request::Govern(_) => json(serde_json::json!({"error": "only a host that loads the library may govern"})),
         }
+    }
+
+    /// Carries out a person's order. No line of JSON gets here but through the library's own exports.
+    pub fn govern(&self, order: &ttse_host_api::Govern) -> ttse_host_api::Governed {
+        self.flush();
+        self.with_experience(|experience, _| experience.evolver().govern(order))
     }
 
     pub fn hello(&self, hello: Hello) -> Status {

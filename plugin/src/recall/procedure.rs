@@ -20,7 +20,8 @@ fn matches(purpose: &[u32], request: &[u32]) -> bool {
     shared > usize::from(request.len().min(purpose.len()) > FEW_TERMS)
 }
 
-fn purpose(asset: &Asset) -> &[u32] {
+/// The terms that say what a skill or a playbook is for.
+pub fn purpose(asset: &Asset) -> &[u32] {
     asset.skill().map(|skill| &skill.terms[..]).or(asset.playbook().map(|playbook| &playbook.terms[..])).unwrap_or(&[])
 }
 

@@ -14,7 +14,7 @@ use crate::asset::{Asset, Status};
 use crate::bank::{Bank, BankError, Filter};
 use crate::clock::Time;
 use crate::config::Config;
-use crate::curate::{self, CurateError};
+use crate::curate;
 use crate::episode::Episode;
 use crate::recall::{self, Query};
 use paired::Pair;
@@ -48,23 +48,23 @@ impl Evolver<'_> {
             let review = asset.review_mut();
             (review.replayed, review.replays) = (Some(replayed), review.replays + 1);
         }
-        Ok(Proposal::from(&self.store_checks(&asset)?))
+        Ok(Proposal::from(&self.store_checks(&asset)?.ok_or(EvolveError::Unchecked(asset.id))?))
     }
 
     /// Stores the checks that `checked` has had, unless its text has changed meanwhile. They make no new version.
-    pub(super) fn store_checks(&self, checked: &Asset) -> Result<Asset, EvolveError> {
+    pub(super) fn store_checks(&self, checked: &Asset) -> Result<Option<Asset>, BankError> {
         self.bank.write(|ledger| {
-            let mut asset = curate::find(ledger, &checked.id.0)?;
-            if asset.text != checked.text {
-                return Err(
-                    CurateError::Conflict { id: asset.id, expected: checked.version, current: asset.version }.into()
-                );
+            let Some(mut asset) = ledger.asset(&checked.id)?.filter(|now| now.text == checked.text) else {
+                return Ok(None);
+            };
+            let (review, new) = (asset.review_mut(), checked.current_review().cloned().unwrap_or_default());
+            (review.breach, review.recorded) = (new.breach, new.recorded);
+            // A replay that ended meanwhile is not undone by a check that began before it.
+            if new.replays >= review.replays {
+                (review.replayed, review.replays) = (new.replayed, new.replays);
             }
-            let decision = asset.decision().cloned();
-            asset.review.clone_from(&checked.review);
-            asset.review_mut().decision = decision;
             ledger.save(&asset)?;
-            Ok(asset)
+            ledger.asset(&checked.id)
         })
     }
 

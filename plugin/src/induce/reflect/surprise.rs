@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::unverified;
 use crate::asset::{Check, Key, Status};
 use crate::bank::Shelf;
+use crate::episode::attribution::Blame;
 use crate::episode::failure::Cause;
 use crate::episode::{Episode, Outcome, Step, digest, pattern};
 
@@ -60,6 +61,10 @@ fn told(episode: &Episode) -> Option<(Reason, String)> {
 }
 
 fn seen(episode: &Episode, shelf: &Shelf) -> Option<(Reason, String)> {
+    // A failure that is charged to another layer, or to a cause outside, must not change memory.
+    if episode.attribution.as_ref().is_some_and(|verdict| !matches!(verdict.blame, Blame::Memory | Blame::Weak)) {
+        return None;
+    }
     if let Some(step) = episode.steps.iter().find(|step| is_unexplained(step, episode, shelf)) {
         return Some((Reason::UnexplainedError, format!("{} {}", step.tool, step.failure.as_ref()?.signature)));
     }

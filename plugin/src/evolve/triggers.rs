@@ -1,0 +1,108 @@
+//! The words by which a kind of task is asked for. They go into a description that others read, so none is a record.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::kinds::{Run, share};
+use crate::asset::checkpoint::Fields;
+use crate::asset::terms::{self, Analyzer};
+use crate::episode::call::Language;
+use crate::episode::{Episode, head, pattern, record, words};
+
+const MOST_WORDS: usize = 6;
+/// A word of fewer requests than this may be one person's.
+const REQUESTS_NEEDED: usize = 3;
+/// The share of a kind's requests that a word must be in.
+const COMMON: f64 = 0.3;
+/// A word belongs to another kind if it is this much more common there.
+const OUTWEIGHED: f64 = 1.5;
+const READ_BYTES: usize = 1_024;
+
+/// For each term, a word that has it and the share of requests that it is in.
+pub type Vocabulary = IndexMap<u32, (String, f64)>;
+
+pub fn vocabulary(runs: &[&Run]) -> Vocabulary {
+    let (mut analyzer, mut counts) = (Analyzer::default(), IndexMap::<u32, (String, usize)>::new());
+    for run in runs {
+        let (request, values) = (head(run.episode.request(), READ_BYTES), values(run.episode));
+        let mut own = IndexMap::new();
+        for word in candidates(request).into_iter().filter(|word| !is_among(&values, word)) {
+            let mut found = Vec::new();
+            analyzer.add(&word, &mut found);
+            own.extend(found.first().map(|term| (*term, word)));
+        }
+        for (term, word) in own {
+            let (shortest, count) = counts.entry(term).or_insert((word.clone(), 0));
+            (*shortest, *count) = (std::cmp::min_by_key(word, shortest.clone(), String::len), *count + 1);
+        }
+    }
+    let common = counts.into_iter().filter(|(_, (_, count))| *count >= REQUESTS_NEEDED);
+    common.map(|(term, (word, count))| (term, (word, share(count, runs.len())))).collect()
+}
+
+/// The words of a request that are no names or codes, and the pairs of characters where there are no spaces.
+fn candidates(request: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for sentence in request.split(['.', '!', '?', '\n', '。']).flat_map(|it| pattern!(r"\S+@\S*").split(it)) {
+        for (place, word) in pattern!(r"\w+").find_iter(sentence).map(|word| word.as_str()).enumerate() {
+            let capitals = word.chars().skip(usize::from(place == 0)).any(char::is_uppercase);
+            for run in pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]+").find_iter(word) {
+                found.extend(run.as_str().chars().collect::<Vec<_>>().windows(2).map(String::from_iter));
+            }
+            let is_plain = word.chars().all(|c| c.is_lowercase() || c.is_uppercase());
+            found.extend((is_plain && !capitals && word.len() > 2).then(|| word.to_lowercase()));
+        }
+    }
+    found
+}
+
+/// What is particular to a task, in lower case: its short arguments, and what its results say of people.
+pub fn values(episode: &Episode) -> Vec<String> {
+    const LONGEST_VALUE: usize = 4;
+    let mut found = Vec::new();
+    for step in &episode.steps {
+        let given = if step.language == Language::Fields { leaves(&step.args) } else { Vec::new() };
+        found.extend(given.into_iter().filter(|value| value.split(' ').count() <= LONGEST_VALUE));
+        let is_personal = |key: &str| record::names_records(key) || key.ends_with("name");
+        let fields = Fields::read(&step.output).all.into_iter().filter(|field| is_personal(field.top));
+        found.extend(
+            fields.filter(|field| !field.value.starts_with(char::is_lowercase)).map(|field| field.value.to_owned()),
+        );
+    }
+    found.iter().map(|value| value.to_lowercase()).collect()
+}
+
+pub fn is_among(values: &[String], word: &str) -> bool {
+    values.iter().any(|value| value.contains(word) && (!word.is_ascii() || words(value).any(|own| own == word)))
+}
+
+/// The texts and numbers in a value.
+pub fn leaves(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Number(number) => vec![number.to_string()],
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::Object(fields) => fields.values().flat_map(leaves).collect(),
+        Value::Null | Value::Bool(_) => Vec::new(),
+    }
+}
+
+/// What a procedure is for, and the words that ask for it rather than for one of its `rivals`.
+pub fn description(purpose: &str, own: &Vocabulary, rivals: &[Vocabulary]) -> String {
+    let elsewhere =
+        |term: &u32| rivals.iter().filter_map(|rival| rival.get(term)).map(|(_, share)| *share).fold(0.0, f64::max);
+    let is_ours =
+        |(term, (_, share)): &(&u32, &(String, f64))| *share >= COMMON && *share * OUTWEIGHED >= elsewhere(term);
+    let mut found: Vec<&(String, f64)> = own.iter().filter(is_ours).map(|(_, word)| word).collect();
+    found.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    match found.iter().take(MOST_WORDS).map(|(word, _)| word.as_str()).collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => format!("{purpose}."),
+        words => format!("{purpose}. Use when a request mentions: {words}."),
+    }
+}
+
+/// How many of an action's words the runs' requests hold, in all.
+pub fn times_named(action: &str, runs: &[&Run]) -> usize {
+    let own = terms::of_request(action);
+    runs.iter().flat_map(|run| terms::of_request(run.episode.request())).filter(|term| own.contains(term)).count()
+}
