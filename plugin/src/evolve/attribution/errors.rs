@@ -92,7 +92,7 @@ fn outside(case: &Case, step: &Step, failure: &Failure) -> Option<&'static str> 
 fn unmounted(case: &Case, step: &Step, failed: &str) -> Option<Sign> {
     let (asset, playbook) = case.playbook()?;
     let says_so = pattern!(
-        r"(?i-u)not mounted|(?:unknown|no such) tool|tool\b.{0,60}\b(?:not (?:found|available|enabled)|unavailable)"
+        r"(?i-u)not mounted|(?:unknown|no such) tool|tool\b(?u:.){0,60}\b(?:not (?:found|available|enabled)|unavailable)"
     );
     let is_left_out = case.episode.tools.contains(&step.tool)
         && playbook.members().all(|mount| mount.name != step.tool)
@@ -167,7 +167,7 @@ fn of_result(case: &Case, at: usize) -> Option<Sign> {
     let (steps, step) = (&case.episode.steps, &case.episode.steps[at]);
     let own = case.skills().find_map(|(_, skill)| Some((skill, skill.step_of(step).filter(|own| own.is_required)?)));
     let empty = pattern!(
-        r#"(?i-u)\A(?:\[\]|\{\}|null|none|\{\s*"\w+":\s*(?:\[\]|null)\s*\}|(?:no|0) (?:results?|rows?|match(?:es)?|records?|data)\b.{0,40})\z"#
+        r#"(?i-u)\A(?:\[\]|\{\}|null|none|\{\s*"\w+":\s*(?:\[\]|null)\s*\}|(?:no|0) (?:results?|rows?|match(?:es)?|records?|data)\b(?u:.){0,40})\z"#
     );
     let is_empty = empty.is_match(step.output.trim()) || (own.is_some() && step.output.trim().is_empty());
     if is_empty && step.effect == Effect::Reads && (own.is_some() || at + 1 == steps.len()) {
