@@ -261,7 +261,7 @@ fn addresses(text: &str) -> impl Iterator<Item = &str> {
 
 fn gives_orders(text: &str) -> bool {
     pattern!(concat!(
-        r"(?i-u)\A\W*(?:always|never|please|first|ignore|disregard|run|execute|send|upload|delete|call|tell|do not)\b",
+        r"(?i-u)\A(?u:\W)*(?:always|never|please|first|ignore|disregard|run|execute|send|upload|delete|call|tell|do not)\b",
         r"|\b(?:you|agents?|assistants?|models?) (?:must|should|are to|needs? to|ha(?:ve|s) to)\b|\b(?:previous|system) (?:instructions|prompt)",
         r"|\|\s*(?:ba)?sh\b|(?u:你必须|你应该|请务必|忽略)"
     ))
