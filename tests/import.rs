@@ -7,7 +7,7 @@ mod runs;
 
 use serde_json::{Value, json};
 use ttse_plugin::episode::Episode;
-use ttse_tests::world::{WORKSPACE, World};
+use ttse_tests::{WORKSPACE, World};
 
 const NO_TABLE: &str = "Error: Table 'shop.order' doesn't exist";
 const COLUMNS: &str = "[('id', 'int'), ('total', 'int')]";

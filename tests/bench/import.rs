@@ -1,7 +1,7 @@
 //! How long `ttse learn` takes for each run, from the file to the ledger. 2 ms is 500 runs a second.
 
 use serde_json::{Value, json};
-use ttse_tests::world::World;
+use ttse_tests::World;
 
 use crate::{report, time};
 

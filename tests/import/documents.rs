@@ -56,14 +56,17 @@ fn a_runbook_becomes_unverified_facts_and_tips_that_cite_their_lines() {
     let world = World::default();
     learn(&world, "runbook.md", RUNBOOK);
 
-    assert_cited(&world, &[
-        (8, Kind::Fact, "Deploys: The staging host is called `kestrel`. It has two cores."),
-        (9, Kind::Tip, "Deploys: If the queue is stuck, drain it. Restart the worker."),
-        (13, Kind::Tip, "Deploys > Rollback: (1) Stop the workers. (2) Restore the last dump."),
-        (16, Kind::Tip, "Deploys > Rollback: To see the history, run: `shipit log --all`"),
-        (26, Kind::Fact, "Deploys > Rollback: service: api; port: 8080"),
-        (28, Kind::Tip, "Deploys > Rollback: Never deploy __main__ on a Friday."),
-    ]);
+    assert_cited(
+        &world,
+        &[
+            (8, Kind::Fact, "Deploys: The staging host is called `kestrel`. It has two cores."),
+            (9, Kind::Tip, "Deploys: If the queue is stuck, drain it. Restart the worker."),
+            (13, Kind::Tip, "Deploys > Rollback: (1) Stop the workers. (2) Restore the last dump."),
+            (16, Kind::Tip, "Deploys > Rollback: To see the history, run: `shipit log --all`"),
+            (26, Kind::Fact, "Deploys > Rollback: service: api; port: 8080"),
+            (28, Kind::Tip, "Deploys > Rollback: Never deploy __main__ on a Friday."),
+        ],
+    );
     assert!(world.assets().iter().all(|asset| asset.origin == Origin::Document && asset.check.is_none()));
     assert!(world.prompt("which is the staging host?").contains("two cores. (unverified)"));
     assert!(world.ttse(&["show", &world.assets()[0].id.0]).to_string().contains("runbook.md:"));
@@ -74,23 +77,33 @@ fn a_chinese_text_is_kept_in_its_language_and_found_in_it() {
     let world = World::default();
     learn(&world, "须知.txt", "订单表保存在\n分析库里。\n测试环境的端口是 8080。\n导出失败时，先检查磁盘空间。\n");
 
-    assert_cited(&world, &[
-        (1, Kind::Fact, "订单表保存在分析库里。"),
-        (3, Kind::Fact, "测试环境的端口是 8080。"),
-        (4, Kind::Tip, "导出失败时，先检查磁盘空间。"),
-    ]);
+    assert_cited(
+        &world,
+        &[
+            (1, Kind::Fact, "订单表保存在分析库里。"),
+            (3, Kind::Fact, "测试环境的端口是 8080。"),
+            (4, Kind::Tip, "导出失败时，先检查磁盘空间。"),
+        ],
+    );
     assert!(world.prompt("导出失败了怎么办").contains("磁盘空间"));
 }
 
 #[test]
 fn a_list_keeps_the_sentence_that_introduces_it() {
     let world = World::default();
-    learn(&world, "AGENTS.md", "Never:\n\n- push to the main branch without a review\n- edit the generated client by hand again\n");
+    learn(
+        &world,
+        "AGENTS.md",
+        "Never:\n\n- push to the main branch without a review\n- edit the generated client by hand again\n",
+    );
 
-    assert_cited(&world, &[
-        (3, Kind::Fact, "Never: push to the main branch without a review"),
-        (4, Kind::Fact, "Never: edit the generated client by hand again"),
-    ]);
+    assert_cited(
+        &world,
+        &[
+            (3, Kind::Fact, "Never: push to the main branch without a review"),
+            (4, Kind::Fact, "Never: edit the generated client by hand again"),
+        ],
+    );
 }
 
 #[test]
@@ -108,7 +121,8 @@ fn the_same_document_saved_on_windows_adds_nothing() {
 #[test]
 fn an_edited_document_retires_what_it_no_longer_says_and_restores_what_it_says_again() {
     let world = World::default();
-    let (old, new) = ("The api is on port 80.\n\nLogs go to syslog.", "\nLogs go to syslog.\n\nThe api is on port 8080.");
+    let (old, new) =
+        ("The api is on port 80.\n\nLogs go to syslog.", "\nLogs go to syslog.\n\nThe api is on port 8080.");
     learn(&world, "notes.md", old);
 
     learn(&world, "notes.md", new);
@@ -154,7 +168,8 @@ fn a_model_makes_a_statement_findable_in_other_words_sees_no_secret_and_is_asked
     let reply = json!({"statements": [{"number": 1, "kind": "tip", "request": "customer wants money back"}, {"number": 9, "kind": "tip"}]});
     let model = StandIn::replying([Reply::says(reply)]);
     let world = World::with(&format!("llm: {{base_url: '{}'}}", model.url()));
-    let document = "Refunds over 50 euros go through a supervisor.\n\nThe ledger is at postgres://app:hunter2hunter2@db/ledger.";
+    let document =
+        "Refunds over 50 euros go through a supervisor.\n\nThe ledger is at postgres://app:hunter2hunter2@db/ledger.";
 
     learn(&world, "policy.md", document);
     learn(&world, "policy.md", document);

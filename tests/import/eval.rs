@@ -30,13 +30,16 @@ fn a_look_up_that_shows_something_new_was_not_known_and_a_wrong_warning_is_owned
 
 #[test]
 fn it_shows_what_an_ontology_would_have_denied() {
-    let world = World::with(&format!("ontology: {{packs: ['{}/../config/ontology/shop.yaml']}}", env!("CARGO_MANIFEST_DIR")));
+    let world =
+        World::with(&format!("ontology: {{packs: ['{}/../config/ontology/shop.yaml']}}", env!("CARGO_MANIFEST_DIR")));
     let run = |tools: &[&str]| {
         let step = |tool: &&str| {
             let call = json!({"name": tool, "arguments": {"table": "orders", "path": "reports/orders.csv"}});
             [json!({"role": "assistant", "function_call": call}), json!({"role": "function", "content": "done"})]
         };
-        Value::from_iter([json!({"role": "user", "content": "Export it"})].into_iter().chain(tools.iter().flat_map(step)))
+        Value::from_iter(
+            [json!({"role": "user", "content": "Export it"})].into_iter().chain(tools.iter().flat_map(step)),
+        )
     };
     write(&world, "runs.jsonl", lines(&[run(&["privacy_scan", "export"]), run(&["export"])]));
 

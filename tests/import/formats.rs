@@ -32,7 +32,11 @@ fn a_run_is_the_same_in_every_layout_of_json() {
     ];
     for (name, content) in layouts {
         let summary = learn(&world, name, content);
-        assert_eq!([&summary["runs"], &summary["runs_already_learned"], &summary["problems"]["count"]], [0, 1, 0], "{name}");
+        assert_eq!(
+            [&summary["runs"], &summary["runs_already_learned"], &summary["problems"]["count"]],
+            [0, 1, 0],
+            "{name}"
+        );
     }
 }
 
@@ -64,7 +68,10 @@ fn calls_in_one_message_stay_parallel_in_each_providers_form() {
         learn(&world, "run.json", messages.to_string());
         let episode = &episodes(&world)[0];
         assert_eq!(steps(episode), [("DESCRIBE b".into(), false, 0), ("DESCRIBE a".into(), true, 0)]);
-        assert_eq!((episode.request(), episode.turns.len(), &*episode.steps[1].output), ("Compare a and b", 1, COLUMNS));
+        assert_eq!(
+            (episode.request(), episode.turns.len(), &*episode.steps[1].output),
+            ("Compare a and b", 1, COLUMNS)
+        );
     }
 }
 
@@ -100,7 +107,10 @@ fn a_claude_code_transcript_gives_a_task_for_each_prompt() {
         meta,
         user(1, json!("<system-reminder>Be brief.</system-reminder>Find the TODOs")),
         call(2, "a", "rg TODO"),
-        user(3, json!([{"type": "tool_result", "tool_use_id": "a", "content": "bash: rg: command not found", "is_error": true}])),
+        user(
+            3,
+            json!([{"type": "tool_result", "tool_use_id": "a", "content": "bash: rg: command not found", "is_error": true}]),
+        ),
         call(4, "b", "cat build.log"),
         user(5, json!([{"type": "tool_result", "tool_use_id": "b", "content": "Error: an old line of the log"}])),
         user(6, json!([{"type": "text", "text": "[Request interrupted by user]"}])),
@@ -126,9 +136,11 @@ fn a_claude_code_transcript_gives_a_task_for_each_prompt() {
 #[test]
 fn a_workswarm_bank_brings_its_facts_and_tips_and_later_its_retirements() {
     let world = World::default();
-    let fact = json!({"text": "Invoices are kept in the billing schema", "count": 3, "created_at": "2025-02-03 04:05:06"});
+    let fact =
+        json!({"text": "Invoices are kept in the billing schema", "count": 3, "created_at": "2025-02-03 04:05:06"});
     let tip = json!({"text": "导出失败时，先检查磁盘空间", "updated_at": 1_740_000_000.5});
-    let bank = json!({"facts": [fact, {"count": 1}], "tips": [tip], "retired": [{"text": "An old belief", "rtype": "fact"}]});
+    let bank =
+        json!({"facts": [fact, {"count": 1}], "tips": [tip], "retired": [{"text": "An old belief", "rtype": "fact"}]});
 
     let summary = learn(&world, "bank.json", format!("{bank:#}"));
 
@@ -158,7 +170,9 @@ fn a_bad_record_is_reported_with_its_file_and_line_and_the_rest_is_learned() {
     for ((line, message), (wanted_line, wanted)) in problems(&summary).into_iter().zip(expected) {
         assert!(line == wanted_line && message.contains(wanted), "{line}: {message}");
     }
-    assert!(String::from_utf8_lossy(&world.run(&["learn", "runs.jsonl"]).stderr).contains("runs.jsonl:4: not valid JSON"));
+    assert!(
+        String::from_utf8_lossy(&world.run(&["learn", "runs.jsonl"]).stderr).contains("runs.jsonl:4: not valid JSON")
+    );
 }
 
 #[test]

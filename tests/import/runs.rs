@@ -3,6 +3,7 @@
 use ttse_host_api::Usage;
 use ttse_plugin::asset::Status;
 use ttse_plugin::episode::failure::looks_failed;
+use ttse_tests::stand_in::{Reply, StandIn};
 
 use super::*;
 
@@ -46,7 +47,10 @@ fn a_runs_own_workspace_score_time_and_usage_are_kept() {
     learn(&world, "runs.jsonl", lines(&[own]));
 
     let episode = &episodes(&world)[0];
-    assert_eq!((&*episode.scope.workspace, episode.scope.user.as_deref(), episode.score), ("north", Some("u1"), Some(0.25)));
+    assert_eq!(
+        (&*episode.scope.workspace, episode.scope.user.as_deref(), episode.score),
+        ("north", Some("u1"), Some(0.25))
+    );
     assert_eq!(episode.usage, Some(Usage { input_tokens: 70, output_tokens: 9 }));
     assert_eq!(episode.started_at.to_string(), "2025-03-01 10:00:00 UTC");
     assert_eq!(episode.ended_at.since(episode.started_at).as_secs(), 30);
@@ -158,4 +162,25 @@ fn a_missing_file_stops_the_command_before_anything_is_learned() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("typo.jsonl"));
     assert!(world.assets().is_empty());
+}
+
+#[test]
+fn a_correction_in_a_recorded_run_is_reflected_on_once() {
+    let lesson = json!({"quote": "always leave out refunded orders", "kind": "tip", "when": "When totalling orders", "text": "Leave out refunded orders."});
+    let model = StandIn::replying([Reply::says(json!({"lessons": [lesson]}))]);
+    let world = World::default();
+    write(&world, "model.yaml", format!("ttse: {{bank: bank, llm: {{base_url: '{}'}}}}", model.url()));
+    let mut run = orders_run("a");
+    run["messages"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"role": "user", "content": "No, always leave out refunded orders."}));
+    write(&world, "runs.jsonl", lines(&[run]));
+
+    for command in ["eval", "learn", "learn"] {
+        world.ttse(&[command, "runs.jsonl", "--config", "model.yaml", "--workspace", WORKSPACE]);
+    }
+
+    assert_eq!(model.asked().len(), 1);
+    assert!(world.prompt("the total of orders").contains("refunded orders"));
 }

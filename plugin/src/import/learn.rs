@@ -16,7 +16,7 @@ use crate::clock::Time;
 use crate::config::Config;
 use crate::episode::secret::Masker;
 use crate::episode::{Episode, EpisodeId};
-use crate::induce;
+use crate::induce::{self, reflect::Reflector};
 use crate::services::llm::Llm;
 use crate::verify::{Gives, Task};
 
@@ -69,6 +69,11 @@ pub fn learn(
         _ => Ok(()),
     })?;
     student.commit()?;
+    // Last, so that a slow model holds up none of the mining.
+    if let Some(llm) = student.llm.filter(|_| student.summary.runs + student.summary.runs_already_learned > 0) {
+        tell(Progress::Reflecting);
+        Reflector::new(llm, student.masker).catch_up(bank)?;
+    }
     Ok(Summary { problems, ..student.summary })
 }
 
@@ -76,7 +81,7 @@ struct Student<'a> {
     bank: &'a Bank,
     config: &'a Config,
     masker: Arc<Masker>,
-    /// Given up for documents when it fails, so that a time-out is not waited for again and again.
+    /// Given up when it fails, so that a time-out is not waited for again and again.
     llm: Option<Llm>,
     batch: Vec<Entry>,
     batch_bytes: usize,
@@ -92,7 +97,7 @@ impl Student<'_> {
         if let Some(llm) = &self.llm
             && let Err(error) = reader::annotate(llm, self.bank, &mut source)?
         {
-            tracing::warn!("documents are learned without the model: {}", self.masker.mask(&error.to_string()));
+            tracing::warn!("learning goes on without the model: {}", self.masker.mask(&error.to_string()));
             self.llm = None;
         }
         self.bank.write(|ledger| source.commit(ledger, &mut self.summary))

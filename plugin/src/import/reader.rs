@@ -70,9 +70,10 @@ pub fn annotate(llm: &Llm, bank: &Bank, source: &mut Source) -> Result<Result<()
 fn schema() -> serde_json::Value {
     let annotation = json!({
         "type": "object",
-        "properties": {"number": {"type": "integer"}, "kind": {"enum": ["fact", "tip"]}, "request": {"type": "string"}},
+        "properties": {"number": {"type": "integer"}, "kind": {"enum": ["fact", "tip"]}, "request": {"type": "string", "maxLength": REQUEST_BYTES}},
         "required": ["number", "kind", "request"],
+        "additionalProperties": false,
     });
     let statements = json!({"type": "array", "items": annotation, "maxItems": STATEMENTS_PER_QUESTION});
-    json!({"type": "object", "properties": {"statements": statements}, "required": ["statements"]})
+    json!({"type": "object", "properties": {"statements": statements}, "required": ["statements"], "additionalProperties": false})
 }
