@@ -3,6 +3,7 @@
 mod demo;
 mod embedder;
 mod hybrid;
+mod import;
 mod llm;
 mod loading;
 mod ontology;

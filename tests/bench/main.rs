@@ -1,12 +1,14 @@
 //! The benchmarks: `cargo build --release --workspace && target/release/bench [TOPIC…]`. A file per topic.
 
 mod hooks;
+mod import;
 mod loader;
 mod ontology;
 
 use std::time::{Duration, Instant};
 
-const TOPICS: &[(&str, fn())] = &[("hooks", hooks::run), ("loader", loader::run), ("ontology", ontology::run)];
+const TOPICS: &[(&str, fn())] =
+    &[("hooks", hooks::run), ("import", import::run), ("loader", loader::run), ("ontology", ontology::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

@@ -46,9 +46,17 @@ impl Cause {
 pub fn looks_failed(output: &str) -> bool {
     let start = head(output.trim_start(), 300);
     pattern!(concat!(
-        r#"(?i-u)\A(?:[[:punct:]\s]{0,4}(?:<tool_use_error>|error\b|fatal:|exception\b|traceback \(|failed to\b|an error occurred|[\w.]+(?:error|exception)[:)])"#,
-        r#"|\{\s*"errors?"\s*:\s*(?:"\w|\{\s*"|\[\s*[{"]|true)|exit (?:code|status):? [1-9]|(?:http(?:/[\d.]+)? |status:? )[45]\d\d\b"#,
-        r"|(?u:[^\n]*): (?:command not found|no such file or directory|permission denied)(?:\n|\z)|no such (?:table|column):|(?u:错误|失败|异常))"
+        // An opening word. As a key, a file's name or a column's heading, "error" is data.
+        r"(?i-u)\A(?:[[:punct:]\s]{0,4}(?:<tool_use_error>|(?:(?:tool|mcp|api|sql|syntax|validation) )?(?:error|exception)(?: *[:!(\[\]>]|\s*\z| (?:- )?\w)",
+        r"|fatal:|traceback \(|failed to\b|an error occurred|[\w.]+(?:error|exception)[:)]|\d+ validation errors? for|npm err)",
+        // An envelope, or a status.
+        r#"|\{\s*["'](?:errors?["']\s*:\s*(?:["'](?u:[^"'])|\{\s*["']|\[\s*[{"']|true)|(?:ok|success)["']\s*:\s*false|status["']\s*:\s*["']error["']|is_?error["']\s*:\s*true)"#,
+        r#"|\{(?su:.*)"(?:exit_?code|returncode)"\s*:\s*-?[1-9]|(?:(?:process|command) )?exit(?:ed with)? (?:code|status):? [1-9]"#,
+        r"|command (?:failed|timed out)|(?:http(?:/[\d.]+)? |status:? )[45]\d\d\b|no such (?:table|column):",
+        // A program's complaint.
+        r"|(?u:[^\n]*): (?:(?:command not found|no such file or directory|permission denied|(?:is|not) a directory)(?:\r?\n|\z)|line \d+: (?:syntax error|unexpected eof))",
+        r"|[\w./-]+: (?:(?:invalid|illegal|unknown|unrecogni[sz]ed) (?:option|predicate)|missing (?:operand|argument)|cannot (?:access|open|stat|create|remove) )",
+        r"|(?u:[^\n]*)\ntry '[\w-]+ --help'|(?u:(?:执行|调用|请求|查询|操作)?(?:错误|失败|异常|出错)(?:[：:，,！!。 ]|\z)))"
     ))
     .is_match(start)
 }
