@@ -89,6 +89,21 @@ fn a_chinese_text_is_kept_in_its_language_and_found_in_it() {
 }
 
 #[test]
+fn notes_without_full_stops_hold_a_statement_on_each_line() {
+    let world = World::default();
+    learn(&world, "notes.txt", "The api is on port 8080\nLogs go to\nsyslog\nIf the queue is stuck,\nDrain it\n");
+
+    assert_cited(
+        &world,
+        &[
+            (1, Kind::Fact, "The api is on port 8080"),
+            (2, Kind::Fact, "Logs go to syslog"),
+            (4, Kind::Tip, "If the queue is stuck, Drain it"),
+        ],
+    );
+}
+
+#[test]
 fn a_list_keeps_the_sentence_that_introduces_it() {
     let world = World::default();
     learn(

@@ -86,6 +86,17 @@ fn a_call_that_got_no_result_does_not_take_a_later_calls() {
 }
 
 #[test]
+fn a_result_that_answers_no_call_is_reported_and_its_run_is_learned() {
+    let mut run = orders_run("a");
+    run["messages"][2]["tool_call_id"] = json!("another");
+
+    let summary = learn(&World::default(), "run.json", run.to_string());
+
+    assert_eq!([&summary["runs"], &summary["calls"]], [1, 3]);
+    assert!(problems(&summary)[0].1.contains("no named call has their id: 1"));
+}
+
+#[test]
 fn a_claude_code_transcript_gives_a_task_for_each_prompt() {
     let world = World::default();
     write(&world, "project/.git/HEAD", "");
@@ -137,7 +148,7 @@ fn a_claude_code_transcript_gives_a_task_for_each_prompt() {
 fn a_workswarm_bank_brings_its_facts_and_tips_and_later_its_retirements() {
     let world = World::default();
     let fact =
-        json!({"text": "Invoices are kept in the billing schema", "count": 3, "created_at": "2025-02-03 04:05:06"});
+        json!({"text": "Invoices are kept in the billing schema", "count": 3.0, "created_at": "2025-02-03 04:05:06"});
     let tip = json!({"text": "导出失败时，先检查磁盘空间", "updated_at": 1_740_000_000.5});
     let bank =
         json!({"facts": [fact, {"count": 1}], "tips": [tip], "retired": [{"text": "An old belief", "rtype": "fact"}]});
@@ -160,12 +171,15 @@ fn a_bad_record_is_reported_with_its_file_and_line_and_the_rest_is_learned() {
     overrated["score"] = json!(85);
     let deep = format!(r#"{{"messages": {}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
     let (a, b) = (orders_run("a"), orders_run("b"));
-    let log = format!("{a}\n{{\"id\": \"cut\", \"messages\": [\n\nnot json\n{{\"id\": 7}}\n{overrated}\n{deep}\n{b}\n");
+    let log = format!(
+        "{a}\n{{\"id\": \"cut\", \"messages\": [\n\nnot json\n{{\"id\": 7}}\n{overrated}\n{deep}\n{{\"score\": NaN}}\n{b}\n"
+    );
 
     let summary = learn(&world, "runs.jsonl", log);
 
     assert_eq!(summary["runs"], 2);
-    let expected = [(2, "cut short"), (4, "not valid JSON"), (5, "not a recorded run"), (6, "score"), (7, "nested")];
+    let expected =
+        [(2, "cut short"), (4, "not valid JSON"), (5, "not a recorded run"), (6, "score"), (7, "nested"), (8, "NaN")];
     assert_eq!(problems(&summary).len(), expected.len(), "{summary}");
     for ((line, message), (wanted_line, wanted)) in problems(&summary).into_iter().zip(expected) {
         assert!(line == wanted_line && message.contains(wanted), "{line}: {message}");

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use ttse_host_api::Scope;
 
+use super::Inputs;
 use super::run::{self, Recorder};
-use super::{Inputs, Item};
 use crate::episode::pattern;
 
 /// More agents than this never work at once, so the oldest has finished.
@@ -26,7 +26,7 @@ pub fn is_entry(record: &Value) -> bool {
 
 impl Transcript {
     /// Reads an entry, and returns the task that it ends.
-    pub fn entry(&mut self, line: usize, entry: &Value, inputs: &Inputs) -> Option<Item> {
+    pub fn entry(&mut self, line: usize, entry: &Value, inputs: &Inputs) -> Option<Recorder> {
         let is_inserted = ["isMeta", "isCompactSummary", "isApiErrorMessage"].iter().any(|key| entry[key] == true);
         let mut message = entry.get("message").filter(|message| run::is_message(message) && !is_inserted)?.clone();
         let agent = json!([entry["sessionId"], entry["isSidechain"] == true, entry["agentId"]]).to_string();
@@ -51,11 +51,12 @@ impl Transcript {
             self.open.entry(agent.clone()).or_insert_with(|| begin(line, entry, inputs));
         }
         self.open.get_mut(&agent)?.message_at(&message, run::time(&entry["timestamp"]));
-        ended.map(Recorder::finish)
+        ended
     }
 
-    pub fn finish(&mut self) -> impl Iterator<Item = Item> {
-        self.open.drain(..).map(|(_, recorder)| recorder.finish())
+    /// The tasks that the end of the file ends.
+    pub fn close(&mut self) -> impl Iterator<Item = Recorder> {
+        self.open.drain(..).map(|(_, recorder)| recorder)
     }
 }
 

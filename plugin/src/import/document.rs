@@ -144,7 +144,11 @@ fn passages(paragraph: &str, is_plain: bool) -> Vec<(usize, String)> {
     ));
     let (mut passages, mut start, mut line) = (Vec::new(), 0, 0);
     let mut in_code = false;
-    for mark in pattern!(r"`|[.!?]\s+|[。！？]\s*").find_iter(paragraph) {
+    // Notes that have no full stops hold a statement on each line.
+    let is_by_lines = is_plain && !paragraph.trim_end().ends_with(['.', '!', '?', ':', '。', '！', '？', '：']);
+    let marks =
+        if is_by_lines { pattern!(r"`|[.!?]\s+|[。！？]\s*|\n") } else { pattern!(r"`|[.!?]\s+|[。！？]\s*") };
+    for mark in marks.find_iter(paragraph) {
         in_code ^= mark.as_str() == "`";
         let (so_far, rest) = (&paragraph[start..mark.end()], &paragraph[mark.end()..]);
         let next = crate::episode::head(rest, 200);
@@ -154,6 +158,9 @@ fn passages(paragraph: &str, is_plain: bool) -> Vec<(usize, String)> {
             || rest.starts_with(char::is_lowercase)
             || leans.is_match(next)
         {
+            continue;
+        }
+        if so_far.trim_end().ends_with([',', ':', '，', '：', '、']) {
             continue;
         }
         let is_long = so_far.chars().count() > if is_condition(so_far) { 2 * PARAGRAPH_CHARS } else { PARAGRAPH_CHARS };

@@ -118,11 +118,20 @@ impl<R: BufRead> Pieces<R> {
         if by_lines && on_first_line && !in_array {
             self.read_while(|byte| byte != b'\n')?;
         }
+        // Python writes these by default.
+        let is_at_nan = || {
+            let line = text.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1));
+            let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+            rest.is_some_and(|rest| rest.starts_with(b"NaN") || rest.starts_with(b"Infinity"))
+        };
         let why = match error.to_string().split(" at line ").next().unwrap_or_default() {
             _ if error.is_eof() => "the record is cut short".to_owned(),
             _ if str::from_utf8(&text).is_err() => "it is not UTF-8; save it as UTF-8".to_owned(),
             "recursion limit exceeded" => "the record is nested more than 127 deep".to_owned(),
-            why => format!("not valid JSON: {why}"),
+            "expected value" | "invalid number" if is_at_nan() => {
+                "not valid JSON: it has NaN or Infinity; write null".to_owned()
+            }
+            why => format!("not valid JSON: {why}, at column {}", error.column()),
         };
         Ok(Piece::Bad(line + error.line().saturating_sub(1), why))
     }

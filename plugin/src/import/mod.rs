@@ -232,10 +232,10 @@ impl Log<'_> {
         match piece {
             Some(Piece::Record(line, record)) => self.record(line, &record, items),
             Some(Piece::Bad(line, why)) => items.push(Item::Bad(Some(line), why)),
-            Some(Piece::EndOfArray) => items.extend(self.messages.take().map(Recorder::finish)),
+            Some(Piece::EndOfArray) => items.extend(self.messages.take().into_iter().flat_map(Recorder::finish)),
             None => {
-                items.extend(self.messages.take().map(Recorder::finish));
-                items.extend(self.transcript.finish());
+                items.extend(self.messages.take().into_iter().flat_map(Recorder::finish));
+                items.extend(self.transcript.close().flat_map(Recorder::finish));
             }
         }
     }
@@ -244,16 +244,18 @@ impl Log<'_> {
         let scope = &self.inputs.scope;
         match record {
             Value::Array(messages) if messages.iter().any(run::is_message) => {
-                items.push(run::read(line, &Value::Null, messages, scope))
+                items.extend(run::read(line, &Value::Null, messages, scope))
             }
             Value::Array(runs) => return runs.iter().for_each(|run| self.record(line, run, items)),
             _ if let Some(messages) = record["messages"].as_array() => {
-                items.push(run::read(line, record, messages, scope))
+                items.extend(run::read(line, record, messages, scope))
             }
             _ if run::is_message(record) => {
                 self.messages.get_or_insert_with(|| Recorder::new(line, scope.clone())).message(record)
             }
-            _ if claude_code::is_entry(record) => items.extend(self.transcript.entry(line, record, self.inputs)),
+            _ if claude_code::is_entry(record) => {
+                items.extend(self.transcript.entry(line, record, self.inputs).into_iter().flat_map(Recorder::finish))
+            }
             _ if workswarm::is_bank(record) => items.extend(workswarm::read(line, record)),
             _ => return items.extend(self.is_ours.then(|| Item::Bad(Some(line), NOT_A_RUN.to_owned()))),
         }

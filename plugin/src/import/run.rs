@@ -43,6 +43,7 @@ pub struct Recorder {
     waiting: Vec<Waiting>,
     replies: usize,
     calls: usize,
+    results_without_call: usize,
     /// The id of the model's latest message, and where its next call belongs among the events.
     reply: (String, usize),
     /// What the latest message has added to the usage.
@@ -66,7 +67,7 @@ pub fn is_message(record: &Value) -> bool {
 }
 
 /// A whole run: its messages, and the `record` around them.
-pub fn read(line: usize, record: &Value, messages: &[Value], default: &Scope) -> Item {
+pub fn read(line: usize, record: &Value, messages: &[Value], default: &Scope) -> Vec<Item> {
     let field = |names: &[&str]| {
         let places = [record, &record["scope"], &record["metadata"]];
         places.into_iter().flat_map(|place| names.iter().map(|name| &place[*name])).find(|value| !value.is_null())
@@ -93,7 +94,7 @@ pub fn read(line: usize, record: &Value, messages: &[Value], default: &Scope) ->
     if let Some(given) = field(&["score", "reward", "success"]).filter(|given| **given != "") {
         run.end.score = given.as_bool().map(f64::from).or_else(|| number(given));
         if !run.end.score.is_some_and(|score| (0.0..=1.0).contains(&score)) {
-            return Item::Bad(Some(line), "its score is not a number from 0 to 1".to_owned());
+            return vec![Item::Bad(Some(line), "its score is not a number from 0 to 1".to_owned())];
         }
     }
     recorder.finish()
@@ -116,7 +117,7 @@ impl Recorder {
         self.at = at;
         self.run.started_at = self.run.started_at.or(at);
         self.run.ended_at = self.run.ended_at.max(at);
-        let role = message["role"].as_str().unwrap_or_default().to_ascii_lowercase();
+        let role = name(&message["role"]).unwrap_or_default().to_ascii_lowercase();
         if role == "assistant" {
             self.reply(message);
         }
@@ -189,6 +190,7 @@ impl Recorder {
         let Some(at) =
             self.waiting.iter().position(|waiting| (!id.is_empty() && waiting.id == id) || in_order(waiting))
         else {
+            self.results_without_call += 1;
             return;
         };
         let PreTool { tool, args, call_id, kind, .. } = self.waiting.remove(at).call;
@@ -205,14 +207,18 @@ impl Recorder {
         self.run.events.push((event, self.at));
     }
 
-    pub fn finish(self) -> Item {
-        let bad = |why: String| Item::Bad(Some(self.run.line), why);
+    pub fn finish(self) -> Vec<Item> {
+        let line = self.run.line;
+        let bad = |why: String| Item::Bad(Some(line), why);
+        let strays =
+            format!("results left out of this run, since no named call has their id: {}", self.results_without_call);
         match () {
-            _ if self.bytes > RUN_BYTES => bad(format!("the run is larger than {} MiB", RUN_BYTES >> 20)),
+            _ if self.bytes > RUN_BYTES => vec![bad(format!("the run is larger than {} MiB", RUN_BYTES >> 20))],
             _ if self.run.events.is_empty() && self.run.begin.query.is_empty() => {
-                bad("the run has no user message and no tool call, in OpenAI's form or Anthropic's".to_owned())
+                vec![bad("the run has no user message and no tool call, in OpenAI's form or Anthropic's".to_owned())]
             }
-            _ => Item::Run(Box::new(self.run)),
+            _ if self.results_without_call > 0 => vec![bad(strays), Item::Run(Box::new(self.run))],
+            _ => vec![Item::Run(Box::new(self.run))],
         }
     }
 }
@@ -245,7 +251,8 @@ pub fn name(value: &Value) -> Option<String> {
     }
 }
 
-fn number(value: &Value) -> Option<f64> {
+/// A number, however it was written.
+pub fn number(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
 }
 

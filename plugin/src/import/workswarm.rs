@@ -27,7 +27,7 @@ pub fn read(line: usize, bank: &Value) -> Vec<Item> {
             {
                 Some(text) => statements.push(Statement {
                     origin: Origin::Model,
-                    support: entry["count"].as_u64().map_or(0, |count| count.min(u16::MAX.into()) as u32),
+                    support: run::number(&entry["count"]).map_or(0, |count| u32::from(count as u16)),
                     created_at: run::time(&entry["created_at"]),
                     seen_at: run::time(&entry["updated_at"]),
                     ..Statement::new(kind, text.to_owned(), place)
