@@ -11,7 +11,7 @@ use ttse_plugin::config::{Config, ConfigError};
 use ttse_plugin::curate::Curator;
 use ttse_plugin::episode::secret::Masker;
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Context {
     /// The configuration file [default: ttse/ttse.yaml in your configuration folder]
@@ -43,6 +43,20 @@ impl Context {
         let mut config = Config::load(self.config_path().as_deref())?;
         config.bank = self.bank.clone().filter(|bank| !bank.is_empty()).or(config.bank);
         Ok(config)
+    }
+
+    /// These options for another process, which may start in another folder.
+    pub fn arguments(&self) -> Result<Vec<String>> {
+        let config = self.config_path().map(|path| anchored(&path.to_string_lossy())).transpose()?;
+        let bank = self.bank.as_deref().filter(|bank| !bank.is_empty()).map(anchored).transpose()?;
+        let names = ["--config", "--bank", "--workspace", "--user", "--account"];
+        let values = [config, bank, self.workspace.clone(), self.user.clone(), self.account.clone()];
+        Ok(names
+            .into_iter()
+            .zip(values)
+            .filter_map(|(name, value)| Some([name.to_owned(), value?]))
+            .flatten()
+            .collect())
     }
 
     pub fn open_bank(&self) -> Result<Bank> {
@@ -87,6 +101,14 @@ impl Context {
 
 /// A folder's workspace: the full path of its repository, or else of itself.
 pub fn workspace_of(folder: &std::path::Path) -> String {
-    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    folder.ancestors().find(|ancestor| ancestor.join(".git").exists()).unwrap_or(&folder).to_string_lossy().into_owned()
+    crate::checkout::Checkout::of(folder).workspace
+}
+
+/// A path or a URL that means the same in any folder.
+pub fn anchored(place: &str) -> Result<String> {
+    Ok(if place.contains("://") {
+        place.to_owned()
+    } else {
+        std::path::absolute(place)?.to_string_lossy().into_owned()
+    })
 }

@@ -1,12 +1,14 @@
 //! The `ttse` command. Each command parses its arguments, calls the engine and prints.
 
+mod checkout;
 mod command;
 mod context;
+mod host;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use command::Command;
 use context::Context;
@@ -22,7 +24,11 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Cli { context, command } = Cli::parse();
+    let Cli { context, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if command::hook::answer_misuse(&Cli::command(), &error) => return ExitCode::SUCCESS,
+        Err(error) => error.exit(),
+    };
     let logs = tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
     logs.with_max_level(tracing::Level::WARN).without_time().with_target(false).init();
     match command.run(&context) {

@@ -23,3 +23,4 @@ pub mod services;
 pub mod verify;
 
 pub use rail::Rail;
+pub use rail::conversation::Conversations;

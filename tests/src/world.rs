@@ -111,6 +111,8 @@ impl World {
         for inherited in ["TTSE_BANK", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "VISUAL", "EDITOR"] {
             command.env_remove(inherited);
         }
+        // Nothing may lead out of this home folder, to the real user's agents or sockets.
+        command.env_remove("CLAUDE_CONFIG_DIR").env_remove("CODEX_HOME").env_remove("XDG_RUNTIME_DIR");
         command
     }
 

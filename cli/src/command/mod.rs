@@ -1,10 +1,14 @@
 //! The commands, a file for each or for a few that belong together.
 
+mod completions;
 mod curate;
+mod doctor;
 mod dream;
 mod eval;
 mod evolve;
 mod feedback;
+pub mod hook;
+mod init;
 mod learn;
 mod list;
 #[cfg(feature = "onnx")]
@@ -12,6 +16,7 @@ mod model;
 mod ontology;
 mod recall;
 mod report;
+mod serve;
 mod show;
 mod skill;
 mod stdio;
@@ -19,11 +24,26 @@ mod stdio;
 use anyhow::Result;
 
 use crate::context::Context;
+pub use list::Summary;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Switch the rail on, and connect Claude Code or Codex to it
+    Init(init::Init),
+    /// Say why nothing is being learned or injected
+    Doctor,
     /// Serve the hooks: one JSON line in, one out
     Stdio,
+    /// Serve the hooks over HTTP
+    Serve(serve::Serve),
+    /// Let an MCP client consult, report and propose, over standard input and output
+    Mcp,
+    /// Answer one event of a coding agent. `init` sets this up
+    Hook(hook::Hook),
+    #[command(hide = true)]
+    Resident(hook::Resident),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
     /// Learn from recorded runs, documents or a WorkSwarm bank
     Learn(learn::Learn),
     /// Show what the rail would have foreseen in recorded runs
@@ -78,7 +98,14 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<()> {
         match self {
+            Self::Init(command) => command.run(context),
+            Self::Doctor => doctor::run(context),
             Self::Stdio => stdio::run(context),
+            Self::Serve(command) => command.run(context),
+            Self::Mcp => crate::host::mcp::serve(context),
+            Self::Hook(command) => command.run(context),
+            Self::Resident(command) => command.run(context),
+            Self::Completions(command) => command.run(context),
             Self::Learn(command) => command.run(context),
             Self::Eval(command) => command.run(context),
             Self::Recall(command) => command.run(context),

@@ -5,6 +5,7 @@ pub mod fact;
 pub mod playbook;
 mod reminder;
 pub mod review;
+pub mod routine;
 pub mod skill;
 mod subject;
 pub mod terms;
@@ -107,6 +108,7 @@ pub enum Check {
     Recovery(Recovery),
     WorkedCall(WorkedCall),
     Reminder(Reminder),
+    Routine(routine::Routine),
     Skill(Skill),
     Playbook(Playbook),
 }
@@ -115,7 +117,7 @@ impl Check {
     pub fn kind(&self) -> Kind {
         match self {
             Self::Listing(_) | Self::DeadEnd(_) => Kind::Fact,
-            Self::Recovery(_) | Self::WorkedCall(_) | Self::Reminder(_) => Kind::Tip,
+            Self::Recovery(_) | Self::WorkedCall(_) | Self::Reminder(_) | Self::Routine(_) => Kind::Tip,
             Self::Skill(_) => Kind::Skill,
             Self::Playbook(_) => Kind::Playbook,
         }
@@ -127,6 +129,7 @@ impl Check {
             Self::Listing(listing) => listing.place.identity(None),
             Self::DeadEnd(dead_end) => dead_end.place.identity(Some(&dead_end.name)),
             Self::Recovery(recovery) => recovery.identity(),
+            Self::Routine(routine) => routine.identity(),
             Self::Skill(Skill { name, .. }) | Self::Playbook(Playbook { name, .. }) => name.clone(),
             Self::Reminder(reminder) => reminder.text(),
             Self::WorkedCall(worked) => serde_json::json!([worked.tool, worked.call.to_lowercase()]).to_string(),
@@ -142,8 +145,10 @@ impl Check {
             }
             Self::DeadEnd(DeadEnd { place, name, .. }) => {
                 let among_programs = (place.role == Role::Program).then(|| Key::of(Role::Program));
-                [place.key(Some(name))].into_iter().chain(among_programs).collect()
+                let in_toolchain = matches!(place.role, Role::Program | Role::Command).then(routine::toolchain);
+                [place.key(Some(name))].into_iter().chain(among_programs).chain(in_toolchain).collect()
             }
+            Self::Routine(_) => vec![routine::toolchain()],
             Self::Skill(_) | Self::Playbook(_) => vec![Key::of(self.kind())],
             Self::Recovery(recovery) => vec![Key::of(("tool", &recovery.tool))],
             Self::WorkedCall(_) | Self::Reminder(_) => Vec::new(),
@@ -157,6 +162,7 @@ impl Check {
             Self::DeadEnd(dead_end) => wording::dead_end(dead_end),
             Self::Skill(skill) => skill.description.clone(),
             Self::Playbook(playbook) => playbook.text(),
+            Self::Routine(routine) => routine.text(),
             Self::Recovery(recovery) => wording::recovery(recovery),
             Self::WorkedCall(worked) => wording::worked_call(worked),
             Self::Reminder(reminder) => reminder.text(),

@@ -56,6 +56,7 @@ impl Analyzer {
             Some(Check::DeadEnd(dead_end)) => add(&dead_end.name),
             Some(Check::Recovery(recovery)) => add(recovery.action.as_ref().unwrap_or(&recovery.tool)),
             Some(Check::Reminder(reminder)) => add(&reminder.tool),
+            Some(Check::Routine(routine)) => add(&format!("{} {}", routine.folder, routine.head)),
             Some(Check::WorkedCall(_) | Check::Skill(_) | Check::Playbook(_)) => {}
             None => add(&asset.text),
         }

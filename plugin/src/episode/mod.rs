@@ -5,6 +5,7 @@
 pub mod attribution;
 pub mod call;
 pub mod catalogue;
+pub mod exit;
 pub mod failure;
 pub mod feedback;
 pub mod figures;

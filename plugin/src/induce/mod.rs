@@ -3,8 +3,10 @@
 mod facts;
 pub mod feedback;
 pub mod learner;
+pub mod proposal;
 mod recoveries;
 pub mod reflect;
+mod routines;
 mod worked;
 
 use indexmap::IndexMap;
@@ -46,6 +48,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
                 let mut lesson = Lesson::new(&shelf, &mut draft, &episode);
                 facts::mine(&mut lesson);
                 recoveries::mine(&mut lesson);
+                routines::mine(&mut lesson);
                 worked::mine(&mut lesson);
                 note_rejections(ledger, &shelf, &episode, &mut rejected)?;
                 episode.compact();

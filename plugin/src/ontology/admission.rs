@@ -80,6 +80,7 @@ impl Ontology {
             Some(Check::Playbook(playbook)) => self.admit_playbook(playbook, &[]),
             Some(Check::Recovery(recovery)) => self.admit_recovery(recovery),
             Some(Check::WorkedCall(worked)) => self.admit_worked_call(worked),
+            Some(Check::Routine(routine)) => self.admit_worked_call(&routine.as_call()),
             Some(Check::Reminder(reminder)) => self.admit_reminder(reminder),
         }
     }

@@ -57,6 +57,11 @@ impl Experience {
     }
 
     pub fn pre_task(&self, request: PreTask, abilities: Abilities) -> Recall {
+        self.begin(request, abilities, |_| {})
+    }
+
+    /// `prepare` gets the task before it is told anything.
+    pub fn begin(&self, request: PreTask, abilities: Abilities, prepare: impl FnOnce(&mut Task)) -> Recall {
         // An id that is used again ends the task that had it.
         self.post_task(PostTask { task: request.task.clone(), ..PostTask::default() });
         let Some(switches) = self.config.switches(request.mode.as_deref().unwrap_or("agent")) else {
@@ -75,6 +80,7 @@ impl Experience {
         let injects = switches.inject && !task.episode.held_out;
         task.gives =
             Gives { prompts: injects && abilities.prompts, warnings: injects && abilities.gates && abilities.reports };
+        prepare(&mut task);
         let request = task.episode.request().to_owned();
         let handle = Arc::new(Mutex::new(Running { task, evolves: switches.evolve && abilities.reports }));
         self.tasks.lock().insert(id.clone(), handle);

@@ -1,5 +1,6 @@
 //! The rail as a host meets it: one method for each hook, each with a neutral reply for when it cannot work.
 
+pub mod conversation;
 mod experience;
 mod guarding;
 mod models;

@@ -11,7 +11,7 @@ use ttse_host_api::Scope;
 use crate::verify::Task;
 
 /// A task that is silent for this long has been abandoned.
-const IDLE: Duration = Duration::from_secs(60 * 60);
+pub const IDLE: Duration = Duration::from_secs(60 * 60);
 /// Past either limit, the tasks that have been silent longest are closed.
 const MOST_TASKS: usize = 4_096;
 const MOST_BYTES: usize = 32 * 1024 * 1024;

@@ -38,6 +38,7 @@ pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a 
         Some(Check::Recovery(tip)) => tip.is_preventive(candidate.asset.support),
         other => matches!(other, Some(Check::Reminder(_))),
     });
+    chosen.extend(super::toolchain::choose(audience, ranked));
     chosen.extend(statements);
     chosen.extend(tips.take(MOST_RECOVERIES).map(|candidate| candidate.asset));
     for database in &databases {

@@ -6,6 +6,8 @@ mod meaning;
 pub mod procedure;
 mod prompt;
 mod rank;
+pub mod told;
+mod toolchain;
 mod vectors;
 
 use std::sync::Arc;

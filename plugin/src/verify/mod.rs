@@ -4,6 +4,7 @@ mod checkpoints;
 pub mod facts;
 mod note;
 pub mod repeat;
+mod resume;
 pub mod warn;
 
 use std::collections::VecDeque;

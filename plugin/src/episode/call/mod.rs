@@ -4,6 +4,7 @@
 //! no particular tool.
 
 pub mod path;
+pub mod routine;
 pub mod shell;
 pub mod sql;
 
@@ -132,6 +133,8 @@ impl Call {
         } else if let Some(command) = tool.command() {
             call.language = Language::Shell;
             shell::read(&command, &tool.host, &tool.folder, &mut call);
+            // A tool that is told its folder each time does not keep one.
+            call.moves_to.take_if(|_| folder_of(args).is_some());
         } else if let Some((method, url)) = tool.request() {
             path::request(method, url, &mut call);
             tool.read_fields(&mut call);
@@ -151,6 +154,15 @@ pub fn main_text(args: &Value) -> Option<&str> {
         Value::Object(fields) => text_of(fields, |key| is_statement_key(key) || is_command_key(key)),
         other => other.as_str(),
     }
+}
+
+/// The folder that a call says it runs in.
+pub fn folder_of(args: &Value) -> Option<&str> {
+    text_of(args.as_object()?, is_folder_key)
+}
+
+fn is_folder_key(key: &str) -> bool {
+    is_one_of!(key, "cwd workdir working_dir working_directory")
 }
 
 fn text_of(fields: &Map<String, Value>, is_key: impl Fn(&str) -> bool) -> Option<&str> {
@@ -214,7 +226,7 @@ impl<'a> Tool<'a> {
         if database.len() == host.len() {
             database.extend(position.database.clone());
         }
-        let folder = text_of(fields, |key| is_one_of!(key, "cwd workdir working_dir working_directory"));
+        let folder = text_of(fields, is_folder_key);
         let folder = path::join(".", folder.or(position.folder.as_deref()).unwrap_or("."));
         Self { name, fields, host, database, folder }
     }

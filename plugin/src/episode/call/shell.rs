@@ -187,7 +187,7 @@ impl Shell<'_> {
         };
         // Scripts and targets belong to a package's folder.
         let mut within = self.host.to_vec();
-        within.extend(runs_scripts.then(|| self.folder.clone()));
+        within.extend(runs_scripts.then(|| path::join(&self.folder, package(program, args).unwrap_or("."))));
         // With an unknown program the word may be anybody's name, until an error calls it a command.
         let usage = if has_subcommands { Usage::Reads } else { Usage::Maybe };
         self.call
@@ -255,6 +255,27 @@ impl Shell<'_> {
             self.file(operand, usage);
         }
     }
+}
+
+/// The package of a monorepo that a command's options point it to.
+pub fn package<'a>(program: &str, args: &[&'a str]) -> Option<&'a str> {
+    let points = |flag: &str| match flag {
+        "-w" | "--workspace" => program == "npm",
+        "-C" | "-F" | "--prefix" | "--dir" | "--cwd" | "--filter" => {
+            is_one_of!(program, "npm pnpm yarn bun turbo make")
+        }
+        _ => false,
+    };
+    args.iter().take_while(|arg| **arg != "--").enumerate().find_map(|(at, arg)| match arg.split_once('=') {
+        Some((flag, value)) => points(flag).then_some(value),
+        None => args.get(at + 1).copied().filter(|_| points(arg)),
+    })
+}
+
+/// Whether a command line's output holds the contents of files, or a diff.
+pub fn prints_files(line: &str) -> bool {
+    pattern!(r"(?-u)(?:\A|&&|;|\n)\s*(?:cat|sed|head|tail|nl|less|bat|diff|git (?:--no-pager )?(?:diff|show|blame|log -p)) |git diff\z")
+        .is_match(line)
 }
 
 /// Whether a command line may change which programs there are.

@@ -1,0 +1,31 @@
+//! Takes up a task that another process began.
+
+use super::{Task, facts};
+use crate::bank::draft::Editor;
+use crate::episode::Episode;
+use crate::episode::call::{Call, Position};
+
+impl Task {
+    /// Starts from these actions, which succeeded earlier in the conversation.
+    pub fn follow_on(&mut self, actions: &[String]) {
+        self.episode.earlier_actions = actions.to_vec();
+        self.actions = actions.iter().cloned().collect();
+    }
+
+    /// Goes on from a saved episode, knowing again what its steps showed.
+    pub fn resume(&mut self, mut episode: Episode) {
+        let steps = std::mem::take(&mut episode.steps);
+        self.follow_on(&episode.earlier_actions);
+        self.episode = episode;
+        let (workspace, witness) = (self.workspace.clone(), self.episode.witness());
+        let shelf = workspace.shelf.read();
+        for step in steps {
+            let (draft, scope) = (&mut self.draft, &self.episode.scope);
+            let mut editor = Editor { shelf: &shelf, draft, scope, witness, step: &step, testimony: None };
+            let revealed = !facts::apply(&mut editor, &|_, _| false).is_empty();
+            self.repeats.record(&step, revealed);
+            let call = Call::read(&step.tool, &step.args, &Position::default());
+            self.record(step, call);
+        }
+    }
+}
