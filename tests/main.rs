@@ -7,5 +7,6 @@ mod import;
 mod llm;
 mod loading;
 mod ontology;
+mod pages;
 mod rail;
 mod reflection;

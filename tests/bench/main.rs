@@ -4,11 +4,17 @@ mod hooks;
 mod import;
 mod loader;
 mod ontology;
+mod pages;
 
 use std::time::{Duration, Instant};
 
-const TOPICS: &[(&str, fn())] =
-    &[("hooks", hooks::run), ("import", import::run), ("loader", loader::run), ("ontology", ontology::run)];
+const TOPICS: &[(&str, fn())] = &[
+    ("hooks", hooks::run),
+    ("import", import::run),
+    ("loader", loader::run),
+    ("ontology", ontology::run),
+    ("pages", pages::run),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();

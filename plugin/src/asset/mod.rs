@@ -141,16 +141,24 @@ impl Check {
         match self {
             Self::Listing(listing) => {
                 let by_source = listing.source.as_ref().map(|source| Key::of(("source", &source.call)));
-                [listing.place.key(None)].into_iter().chain(by_source).collect()
+                [listing.place.key(None)].into_iter().chain(by_source).chain(listing.place.resource_key()).collect()
             }
             Self::DeadEnd(DeadEnd { place, name, .. }) => {
                 let among_programs = (place.role == Role::Program).then(|| Key::of(Role::Program));
                 let in_toolchain = matches!(place.role, Role::Program | Role::Command).then(routine::toolchain);
-                [place.key(Some(name))].into_iter().chain(among_programs).chain(in_toolchain).collect()
+                [place.key(Some(name))]
+                    .into_iter()
+                    .chain(among_programs)
+                    .chain(in_toolchain)
+                    .chain(place.resource_key())
+                    .collect()
             }
             Self::Routine(_) => vec![routine::toolchain()],
             Self::Skill(_) | Self::Playbook(_) => vec![Key::of(self.kind())],
-            Self::Recovery(recovery) => vec![Key::of(("tool", &recovery.tool))],
+            Self::Recovery(recovery) => {
+                let on_sight = recovery.remedy.is_due_on_sight().then(|| Key::of("sight"));
+                [Key::of(("tool", &recovery.tool))].into_iter().chain(on_sight).collect()
+            }
             Self::WorkedCall(_) | Self::Reminder(_) => Vec::new(),
         }
     }

@@ -26,6 +26,10 @@ pub enum Role {
     Parameter,
     /// A value from a catalogue: a region, a project, a format.
     Value,
+    /// A control on a page, by its label.
+    Element,
+    /// Where an element is. Its containers are the page or document, and the element's label.
+    Location,
 }
 
 impl Role {
@@ -107,6 +111,14 @@ impl Place {
             }
         }
         Key(hasher.finish())
+    }
+
+    /// Finds all that is known of the page or document that this place is on.
+    pub fn resource_key(&self) -> Option<Key> {
+        self.within
+            .first()
+            .filter(|_| matches!(self.role, Role::Element | Role::Location))
+            .map(|on| Key::of(("on", on)))
     }
 
     /// The same identity as [`Place::key`], as text that is stable between releases.

@@ -45,6 +45,10 @@ impl Analyzer {
         let mut terms = Vec::new();
         let mut add = |text: &str| self.add(text, &mut terms);
         match asset.test() {
+            // The rest is our own wording, and the app's furniture.
+            Some(Check::Listing(listing)) if listing.place.role == super::Role::Location => {
+                listing.place.within.last().into_iter().for_each(|label| add(label));
+            }
             Some(Check::Listing(listing)) => {
                 listing
                     .place

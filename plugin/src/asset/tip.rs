@@ -28,6 +28,14 @@ pub enum Feature {
     Says(String),
     /// An action succeeded earlier in the conversation.
     After(String),
+    /// A dialog that came by itself covers the page.
+    Covered,
+    /// The name of the latest such dialog, open or not.
+    Dialog(String),
+    /// The call is made on a page.
+    On(String),
+    /// A control is in view.
+    Shows(String),
 }
 
 /// What turned a failed call into one that worked.
@@ -46,6 +54,15 @@ pub enum Remedy {
     Reword {
         from: Vec<String>,
         to: Vec<String>,
+    },
+    /// The dialog in front closed, by this control if it was the same each time.
+    Close {
+        by: Option<String>,
+    },
+    /// One control used, to bring another into view.
+    Open {
+        opener: String,
+        to_reach: String,
     },
 }
 
@@ -135,6 +152,11 @@ fn command_words(line: &str) -> Vec<String> {
 }
 
 impl Remedy {
+    /// Whether its condition shows on a page, before any call has failed.
+    pub fn is_due_on_sight(&self) -> bool {
+        matches!(self, Self::Close { .. } | Self::Open { .. })
+    }
+
     /// Whether a call with these features goes without the remedy. `None` if that cannot be seen beforehand.
     pub fn is_lacking(&self, features: &[Feature]) -> Option<bool> {
         let has = |feature: Feature| features.contains(&feature);
@@ -146,6 +168,8 @@ impl Remedy {
                 Some(!has(Feature::Is(key.clone(), to.clone())))
             }
             Self::Set { .. } => None,
+            Self::Close { .. } => Some(has(Feature::Covered)),
+            Self::Open { .. } => None,
             Self::Omit(key) => Some(has(Feature::Has(key.clone()))),
             Self::Reword { from, to } => Some(from.iter().all(says) && (to.is_empty() || !to.iter().all(says))),
         }
@@ -156,6 +180,7 @@ impl Recovery {
     pub fn identity(&self) -> String {
         let remedy = match &self.remedy {
             Remedy::Set { key, .. } => &Remedy::Set { key: key.clone(), to: None },
+            Remedy::Close { .. } => &Remedy::Close { by: None },
             other => other,
         };
         serde_json::json!([self.tool, self.signature, remedy]).to_string()
@@ -165,11 +190,14 @@ impl Recovery {
         self.unless.iter().any(|exception| features.contains(exception))
     }
 
+    /// Whether it bears on an action. A dialog is in the way of any.
+    pub fn is_about(&self, action: &str) -> bool {
+        self.action.as_deref() == Some(action) || matches!(self.remedy, Remedy::Close { .. })
+    }
+
     /// Whether a call is of the kind that meets the error.
     pub fn is_at_risk(&self, action: &str, features: &[Feature]) -> bool {
-        self.action.as_deref() == Some(action)
-            && self.remedy.is_lacking(features) == Some(true)
-            && !self.is_excepted(features)
+        self.is_about(action) && self.remedy.is_lacking(features) == Some(true) && !self.is_excepted(features)
     }
 
     /// Whether going without the remedy fails so reliably that it is worth a warning: the recovery is a pitfall.

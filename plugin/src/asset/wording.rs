@@ -70,6 +70,8 @@ pub fn container(place: &Place) -> String {
         Role::Command => format!("Command {}{}", name(last), beside("in")),
         Role::Flag => format!("Command {}{}", name(last), beside("on")),
         Role::Parameter => format!("Call {}{}", name(last), beside("at")),
+        Role::Element => format!("Page {}", name(last)),
+        Role::Location => format!("{}{}", quoted(last), beside("on")),
         Role::Value => format!("Argument {}{}", name(last), beside("at")),
     }
 }
@@ -89,6 +91,9 @@ pub fn is_long(listing: &Listing) -> bool {
 
 /// A listing in words. Of a long one, the members that are `wanted`, then those that were used.
 pub fn listing(listing: &Listing, mut wanted: impl FnMut(&str) -> bool) -> String {
+    if listing.place.role == Role::Location {
+        return format!("{} is {}", container(&listing.place), locations(listing));
+    }
     let known: Vec<&Member> = listing.known().collect();
     let is_short = !is_long(listing);
     let (first, rest): (Vec<&Member>, Vec<&Member>) = known.iter().partition(|member| is_short || wanted(&member.name));
@@ -107,6 +112,12 @@ pub fn listing(listing: &Listing, mut wanted: impl FnMut(&str) -> bool) -> Strin
     format!("{start}: {}{}", names(shown), if is_all { "" } else { " (and maybe others)" })
 }
 
+/// Where an element is. A location is our own wording around labels, which are quoted and hold no markup.
+pub fn locations(listing: &Listing) -> String {
+    let locations: Vec<String> = listing.members.iter().map(|member| inert(&member.name)).collect();
+    format!("the {}", locations.join(", or the "))
+}
+
 pub fn dead_end(dead_end: &DeadEnd) -> String {
     let lack = lack(&dead_end.place, &dead_end.name);
     match &dead_end.instead {
@@ -121,7 +132,19 @@ pub fn lack(place: &Place, missing: &str) -> String {
 
 pub fn recovery(recovery: &Recovery) -> String {
     let words = |words: &[String]| code(&words.join(" "));
+    let unless: Vec<String> = recovery.unless.iter().map(feature).collect();
+    let unless = if unless.is_empty() { String::new() } else { format!(" (unless {})", unless.join(" or ")) };
     let remedy = match &recovery.remedy {
+        Remedy::Close { by } => {
+            let by = by.as_ref().map(|by| format!(" ({} did before)", quoted(by))).unwrap_or_default();
+            return format!("When a dialog that you did not open covers the page{unless}, close it first{by}");
+        }
+        Remedy::Open { opener, to_reach } => {
+            let (opener, wanted) = (quoted(opener), quoted(to_reach));
+            return format!(
+                "When {wanted} is visible and nothing covers it, click it; otherwise open {opener}{unless}"
+            );
+        }
         Remedy::First(action) => format!("call {} first", name(action)),
         Remedy::Set { key, to: Some(form) } if form.starts_with('#') => {
             format!("give {} in the form {}", name(key), name(form))
@@ -133,8 +156,6 @@ pub fn recovery(recovery: &Recovery) -> String {
         Remedy::Reword { from, to } if to.is_empty() => format!("leave out {}", words(from)),
         Remedy::Reword { from, to } => format!("use {} in place of {}", words(to), words(from)),
     };
-    let unless: Vec<String> = recovery.unless.iter().map(feature).collect();
-    let unless = if unless.is_empty() { String::new() } else { format!(" (unless {})", unless.join(" or ")) };
     let call = name(recovery.action.as_ref().unwrap_or(&recovery.tool));
     if recovery.is_pitfall() && recovery.action.is_some() {
         format!("When calling {call}{unless}, {remedy}; otherwise it fails with {}", quoted(&recovery.signature))
@@ -148,6 +169,11 @@ pub fn feature(feature: &Feature) -> String {
         Feature::Has(key) => format!("{} is given", name(key)),
         Feature::Is(key, value) => format!("{} is {}", name(key), name(value)),
         Feature::Says(word) => format!("the command has {}", name(word)),
+        Feature::Covered => "a dialog covers the page".to_owned(),
+        Feature::Dialog(title) if title.is_empty() => "the dialog has no title".to_owned(),
+        Feature::Dialog(title) => format!("the dialog is {}", quoted(title)),
+        Feature::On(page) => format!("the page is {}", name(page)),
+        Feature::Shows(label) => format!("{} is visible", quoted(label)),
         Feature::After(action) => format!("{} was called earlier", name(action)),
     }
 }

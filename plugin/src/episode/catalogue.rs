@@ -59,7 +59,8 @@ pub fn read(step: &Step, place: &Place, pointer: &str) -> Option<Finding> {
     })
 }
 
-fn is_safe(step: &Step, place: &Place, pointer: &str, name: &str) -> bool {
+/// Whether the name at a pointer in a step's result is part of the environment, and no record.
+pub fn is_safe(step: &Step, place: &Place, pointer: &str, name: &str) -> bool {
     let names_fields = place
         .within
         .last()
@@ -86,7 +87,7 @@ fn as_value(output: &str) -> Value {
 }
 
 /// Where a name is, with `*` for any item of a list. A row's cells keep their index.
-fn locate(value: &Value, name: &str) -> Option<String> {
+pub fn locate(value: &Value, name: &str) -> Option<String> {
     match value {
         Value::String(text) => (text == name).then(String::new),
         Value::Object(fields) if fields.contains_key(name) => Some(format!("/{KEYS}")),

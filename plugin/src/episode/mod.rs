@@ -5,12 +5,14 @@
 pub mod attribution;
 pub mod call;
 pub mod catalogue;
+pub mod document;
 pub mod exit;
 pub mod failure;
 pub mod feedback;
 pub mod figures;
 pub mod finding;
 pub mod listing;
+pub mod page;
 pub mod record;
 pub mod rows;
 pub mod secret;
@@ -135,6 +137,9 @@ pub struct Step {
     /// What the result says about the environment.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
+    /// What it met, if it was a call to a browser.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scene: Option<page::Scene>,
     /// How many steps had finished when this one began. Later ones ran in parallel with it, and cannot be its cause.
     pub after_steps: usize,
     /// What `pre_tool` said.
@@ -174,6 +179,11 @@ impl Episode {
         self.turns.first().map_or("", |turn| &turn.text)
     }
 
+    /// Whether the user has named something, in any letter case.
+    pub fn asks_for(&self, name: &str) -> bool {
+        self.turns.iter().any(|turn| turn.text.to_lowercase().contains(&name.to_lowercase()))
+    }
+
     /// Who vouches for this evidence. Tasks of one conversation are one witness.
     pub fn witness(&self) -> u32 {
         digest(self.conversation.as_deref().unwrap_or(&self.id.0))
@@ -206,7 +216,8 @@ impl Step {
         }
         let names = |finding: &Finding| if let Finding::Listed { names, .. } = finding { names.len() } else { 0 };
         let findings: usize = self.findings.iter().map(|finding| 256 + 48 * names(finding)).sum();
-        size_of::<Self>() + self.output.len() + of(&self.args) + findings
+        let scene = self.scene.as_ref().map_or(0, |scene| 64 * scene.features.len());
+        size_of::<Self>() + self.output.len() + of(&self.args) + findings + scene
     }
 
     /// The call on one line: its statement or command, or else its tool and arguments.

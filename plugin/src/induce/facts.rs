@@ -30,6 +30,9 @@ pub fn mine(lesson: &mut Lesson) {
 
 /// Whether the agent came by a name at some cost: it read it in a result, or tried another one first.
 fn was_found(episode: &Episode, at: usize, place: &Place, name: &str) -> bool {
+    if place.role == Role::Location {
+        return !super::pages::is_detour(episode, at);
+    }
     let name = if place.role == Role::Endpoint { name.split_once(' ').map_or(name, |(_, route)| route) } else { name };
     let is_missing = |finding: &Finding| match finding {
         Finding::Missing { place: tried, .. } if place.role == Role::Flag => tried == place,

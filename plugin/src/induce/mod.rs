@@ -3,6 +3,7 @@
 mod facts;
 pub mod feedback;
 pub mod learner;
+mod pages;
 pub mod proposal;
 mod recoveries;
 pub mod reflect;

@@ -25,6 +25,7 @@ pub fn mine(lesson: &mut Lesson) {
             support(lesson, recovery, retry, &mut tried);
         }
     }
+    super::pages::mine(lesson, &mut tried);
     let mut risked: Vec<AssetId> = Vec::new();
     for (at, step) in episode.steps.iter().enumerate() {
         let tips = lesson.draft.visible(lesson.shelf, Key::of(("tool", &step.tool)), &episode.scope);
@@ -36,12 +37,13 @@ pub fn mine(lesson: &mut Lesson) {
     }
 }
 
-fn features(episode: &Episode, at: usize) -> Vec<Feature> {
+pub fn features(episode: &Episode, at: usize) -> Vec<Feature> {
     let step = &episode.steps[at];
     let done =
         episode.steps[..step.after_steps.min(at)].iter().filter(|step| step.succeeded()).map(|step| &step.action);
     let done: indexmap::IndexSet<&String> = episode.earlier_actions.iter().chain(done).collect();
-    tip::features(&step.args, step.language).into_iter().chain(done.into_iter().cloned().map(Feature::After)).collect()
+    let seen = step.scene.iter().flat_map(|scene| scene.features.clone());
+    seen.chain(tip::features(&step.args, step.language)).chain(done.into_iter().cloned().map(Feature::After)).collect()
 }
 
 /// The next attempt at what a failed step tried to do.
@@ -79,7 +81,9 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
         .iter()
         .rfind(|step| step.effect != Effect::Reads)
         .or(between.last().filter(|_| failure.cause == Cause::Unready));
-    let remedy = if before.fingerprint == after.fingerprint {
+    let remedy = if let Some(closing) = super::pages::closing(before, &between, after) {
+        closing
+    } else if before.fingerprint == after.fingerprint {
         enabler.or(between.last().filter(|_| failure.cause == Cause::Refused)).and_then(first)?
     } else if before.language != Language::Fields {
         reworded(before, after).filter(|_| before.findings.is_empty() || before.language == Language::Shell)?
@@ -135,7 +139,7 @@ fn form(value: &Value, before: &Value) -> Option<String> {
     })
 }
 
-fn support(lesson: &mut Lesson, found: Recovery, retry: usize, tried: &mut Vec<AssetId>) {
+pub fn support(lesson: &mut Lesson, found: Recovery, retry: usize, tried: &mut Vec<AssetId>) {
     let episode = lesson.episode;
     let fresh = Asset::mined(
         scope_of_results(&episode.scope, Kind::Tip),
@@ -158,7 +162,8 @@ fn support(lesson: &mut Lesson, found: Recovery, retry: usize, tried: &mut Vec<A
     if known.action != found.action {
         known.action = None;
     }
-    if let (true, Remedy::Set { to, .. }) = (known.remedy != found.remedy, &mut known.remedy) {
+    if let (true, Remedy::Set { to, .. } | Remedy::Close { by: to }) = (known.remedy != found.remedy, &mut known.remedy)
+    {
         *to = None;
     }
     let features = features(episode, retry);
@@ -194,6 +199,11 @@ fn judge(
         if !risked.contains(&tip.id) {
             risked.push(tip.id.clone());
             *if step.succeeded() { &mut recovery.unremedied.1 } else { &mut recovery.unremedied.0 } += 1;
+            // Advice that comes unasked is too broad where the call works without it.
+            if step.succeeded() && recovery.remedy.is_due_on_sight() {
+                let features = features.iter().filter(|feature| **feature != Feature::Covered).cloned().collect();
+                return put_trial(lesson, tip, new, at, Trial { worked: false, features });
+            }
             lesson.editor(at).adjust(tip, new, "calls without the remedy were counted");
         }
         return;
@@ -208,19 +218,26 @@ fn judge(
     // A call that never had the word or the argument did not leave it out on anyone's advice.
     let shows_by_itself = match &recovery.remedy {
         Remedy::Omit(_) => false,
+        Remedy::Close { .. } => features.iter().any(|feature| matches!(feature, Feature::Dialog(_))),
         Remedy::Reword { to, .. } => {
             !to.is_empty() && to.iter().all(|word| features.contains(&Feature::Says(word.clone())))
         }
         _ => true,
     };
     let was_shown = episode.shown.iter().any(|shown| shown.id == tip.id);
-    let took_advice =
-        shows_by_itself && recovery.action.as_ref() == Some(&step.action) && (was_shown || !step.succeeded());
+    let took_advice = shows_by_itself && recovery.is_about(&step.action) && (was_shown || !step.succeeded());
     if tried.contains(&tip.id) || recovery.remedy.is_lacking(features) != Some(false) || !(took_advice || is_retry()) {
         return;
     }
     tried.push(tip.id.clone());
-    let cause = match recovery.judge(Trial { worked: step.succeeded(), features: features.to_vec() }) {
+    put_trial(lesson, tip, new, at, Trial { worked: step.succeeded(), features: features.to_vec() });
+}
+
+/// Adds a trial to `new`, which then takes the place of the TIP.
+pub fn put_trial(lesson: &mut Lesson, tip: &Asset, mut new: Asset, at: usize, trial: Trial) {
+    let Some(Check::Recovery(recovery)) = &mut new.check else { return };
+    let stance = if trial.worked { Stance::Supports } else { Stance::Contradicts };
+    let cause = match recovery.judge(trial) {
         Judgement::Stands => "it was followed",
         Judgement::Narrowed => "one feature separates its failures from its successes",
         Judgement::Fails => {
@@ -229,5 +246,5 @@ fn judge(
             "it was followed and failed, and nothing sets those calls apart"
         }
     };
-    lesson.editor(at).put(Some(tip), new, if step.succeeded() { Stance::Supports } else { Stance::Contradicts }, cause);
+    lesson.editor(at).put(Some(tip), new, stance, cause);
 }

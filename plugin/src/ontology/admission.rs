@@ -94,7 +94,9 @@ impl Ontology {
                 self.admit_either(&recovery.tool, key, readings)
             }
             Remedy::Omit(key) => self.admit_omission(&recovery.tool, key),
-            Remedy::Set { .. } | Remedy::Reword { .. } => self.admit_call("", &PlannedCall::tool(&recovery.tool)),
+            Remedy::Set { .. } | Remedy::Reword { .. } | Remedy::Close { .. } | Remedy::Open { .. } => {
+                self.admit_call("", &PlannedCall::tool(&recovery.tool))
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::asset::fact::{Source, Standing};
 use crate::asset::{Asset, Check, DeadEnd, Kind, Listing, Place, Role, Stance, Status, scope_of_results, wording};
-use crate::bank::draft::Editor;
+use crate::bank::draft::{Editor, Testimony};
 use crate::episode::finding::Finding;
 
 /// A FACT that a result has just proved wrong, as it was before.
@@ -34,6 +34,13 @@ pub fn apply(editor: &mut Editor, was_found: &dyn Fn(&Place, &str) -> bool) -> V
     let mut rules = Rules { editor, contradictions: Vec::new() };
     for finding in &step.findings {
         match finding {
+            // A page shows all its elements to any request, which is no sign that the request needs them.
+            Finding::Listed { place, names, .. } if place.role == Role::Location => {
+                let testimony = rules.editor.testimony;
+                rules.editor.testimony = testimony.map(|testimony| Testimony { cues: &[], ..testimony });
+                rules.listed(place, names, true, false, &None);
+                rules.editor.testimony = testimony;
+            }
             Finding::Listed { place, names, complete, others, pointer } => {
                 rules.listed(place, names, *complete, *others, pointer)
             }
@@ -100,6 +107,7 @@ impl Rules<'_, '_> {
         }
         // A plain `SELECT` may hold a record among its conditions.
         let is_lookup = (complete || pointer.is_some())
+            && place.role != Role::Location
             && self.editor.step.action != "SELECT"
             && !self.editor.step.action.contains("{id}");
         let source = is_lookup.then(|| Source { call: self.editor.step.call_text(), pointer: pointer.clone() });
@@ -178,7 +186,11 @@ impl Rules<'_, '_> {
             (Role::File, None) if place.within == ["/"] => return,
             (_, Some(Standing::Glimpsed(witness))) if witness != self.editor.witness => Standing::Used,
             (_, Some(Standing::Listed | Standing::Used)) | (Role::Table | Role::Column, _) => Standing::Used,
-            (Role::File | Role::Endpoint | Role::Command | Role::Flag, _) if was_found(place, name) => Standing::Used,
+            (Role::File | Role::Endpoint | Role::Command | Role::Flag | Role::Location, _)
+                if was_found(place, name) =>
+            {
+                Standing::Used
+            }
             (Role::File | Role::Endpoint | Role::Command, _) => Standing::Glimpsed(self.editor.witness),
             _ => return,
         };
@@ -223,6 +235,10 @@ impl Rules<'_, '_> {
                 .extend(was_promised.then(|| Contradiction::Doubted { fact: old, name: name.to_owned() }));
         }
         self.lose_contents(place, name, Status::Doubted);
+        // Nobody asks for an element by where it used to be.
+        if place.role == Role::Location {
+            return;
+        }
 
         let old = self.editor.find(place.key(Some(name)));
         let dead_end = || Check::DeadEnd(DeadEnd { place: place.clone(), name: name.to_owned(), instead: None });

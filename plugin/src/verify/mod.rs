@@ -5,6 +5,7 @@ pub mod facts;
 mod note;
 pub mod repeat;
 mod resume;
+mod sight;
 pub mod warn;
 
 use std::collections::VecDeque;
@@ -21,9 +22,11 @@ use crate::bank::draft::{Draft, Editor};
 use crate::clock::Time;
 use crate::episode::call::{self, Call, Effect, Position};
 use crate::episode::figures::LIKELY_TO_FAIL;
+use crate::episode::page::Scene;
 use crate::episode::secret::{Masker, Met};
 use crate::episode::{Denial, Episode, EpisodeId, Shown, Step, Turn, catalogue, failure, finding};
 use repeat::Repeats;
+use sight::Sight;
 use warn::{Disturbed, Knowledge, Remarks};
 
 /// How much of a result is read.
@@ -73,6 +76,7 @@ pub struct Task {
     /// What this task has seen and the ledger may not have yet.
     draft: Draft,
     position: Position,
+    sight: Sight,
     pending: VecDeque<Pending>,
     repeats: Repeats,
     disturbed: Disturbed,
@@ -104,6 +108,7 @@ impl Task {
             secrets: Met::default(),
             draft: Draft::default(),
             position: Position::default(),
+            sight: Sight::default(),
             pending: VecDeque::new(),
             repeats: Repeats::default(),
             disturbed: Disturbed::default(),
@@ -136,7 +141,7 @@ impl Task {
 
     /// About how much memory the task holds.
     pub fn bytes(&self) -> usize {
-        self.bytes
+        self.bytes + self.sight.bytes()
     }
 
     pub fn actions(&self) -> Vec<String> {
@@ -151,7 +156,12 @@ impl Task {
             let shelf = self.workspace.shelf.read();
             let knowledge = Knowledge { shelf: &shelf, draft: &self.draft, scope: &self.episode.scope };
             knowledge.dead_ends(&call, self.disturbed, &mut remarks);
-            knowledge.pitfalls(&request.tool, &call.action, || self.features(&args, call.language), &mut remarks);
+            knowledge.pitfalls(
+                &request.tool,
+                &call.action,
+                || self.features(&args, call.language, &call.scene),
+                &mut remarks,
+            );
             if remarks.sentences.is_empty() {
                 let repeat = self.repeats.warning(fingerprint, call.effect, &shelf);
                 remarks.sentences.extend(repeat.or_else(|| self.repeats.rut_warning(&args)));
@@ -195,7 +205,9 @@ impl Task {
         }
         let workspace = self.workspace.clone();
         let shelf = workspace.shelf.read();
-        let scope = &self.episode.scope;
+        let scope = &self.episode.scope.clone();
+        let knowledge = Knowledge { shelf: &shelf, draft: &self.draft, scope };
+        self.sight.observe(&mut step, result.output.len() <= READ_BYTES, knowledge, &mut self.episode);
         if step.succeeded() && step.language == call::Language::Fields {
             let catalogues =
                 shelf.visible(Key::of(("source", step.call_text())), scope).filter_map(|fact| fact.listing());
@@ -220,7 +232,8 @@ impl Task {
         if self.gives.prompts {
             let knowledge = Knowledge { shelf: &shelf, draft: &self.draft, scope };
             knowledge.corrections(&contradictions, &mut remarks);
-            knowledge.remedies(&step, || self.features(&step.args, step.language), &mut remarks);
+            self.sight.advise(&step, knowledge, &self.episode, &mut remarks);
+            knowledge.remedies(&step, || self.features(&step.args, step.language, &step.scene), &mut remarks);
             for skill in self.skills.iter().filter_map(|asset| asset.skill()) {
                 checkpoints::verify(skill, &step, &self.episode, &mut remarks);
             }
@@ -259,12 +272,16 @@ impl Task {
         // Chat APIs give arguments as JSON text.
         let parsed = given.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
         let given = parsed.as_ref().unwrap_or(given);
-        let args = self.masker.arguments(given, &mut self.secrets);
-        let call = Call::read(tool, &args, &self.position);
+        let mut args = self.masker.arguments(given, &mut self.secrets);
+        let mut call = Call::read(tool, &args, &self.position);
+        self.sight.page.read_call(tool, &mut args, &mut call);
+        // The same element has another handle in the next snapshot.
+        let given = if call.scene.as_ref().is_some_and(Scene::is_named) { &args } else { given };
         // Until the bank's key is known, the episode's random id keys the hash.
         let key =
             self.workspace.hash_key.get().copied().unwrap_or_else(|| blake3::hash(self.episode.id.0.as_bytes()).into());
-        (args, call, repeat::fingerprint(&key, &self.episode.scope, &self.position, tool, given))
+        let fingerprint = repeat::fingerprint(&key, &self.episode.scope, &self.position, tool, given);
+        (args, call, fingerprint)
     }
 
     fn step(&mut self, result: &PostTool) -> (Step, Call) {
@@ -294,6 +311,7 @@ impl Task {
             output,
             failure,
             findings,
+            scene: call.scene.clone(),
             after_steps,
             verdict: advice.verdict,
             warning: Some(advice.message).filter(|message| !message.is_empty()),
@@ -330,8 +348,9 @@ impl Task {
         }
     }
 
-    fn features(&self, args: &Value, language: call::Language) -> Vec<Feature> {
-        tip::features(args, language).into_iter().chain(self.actions.iter().cloned().map(Feature::After)).collect()
+    fn features(&self, args: &Value, language: call::Language, scene: &Option<Scene>) -> Vec<Feature> {
+        let seen = scene.iter().flat_map(|scene| scene.features.clone());
+        seen.chain(tip::features(args, language)).chain(self.actions.iter().cloned().map(Feature::After)).collect()
     }
 
     fn say(&mut self, opening: &str, remarks: Remarks) -> Option<String> {

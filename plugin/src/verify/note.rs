@@ -16,6 +16,7 @@ impl Knowledge<'_> {
             let Some(listing) = contradiction.fact().listing() else { continue };
             let container = wording::container(&listing.place);
             match contradiction {
+                _ if listing.place.role == Role::Location => self.relocation(contradiction, listing, remarks),
                 Contradiction::Doubted { name, .. } => {
                     let table = listing.place.within.last().map(|table| wording::name(table)).unwrap_or_default();
                     let settles = match (&listing.source, listing.place.role) {

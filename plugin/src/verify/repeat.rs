@@ -47,8 +47,10 @@ pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &st
 }
 
 /// Whether a rejection is worth remembering in later tasks. A missing name is, as a dead end, which can end.
+/// What fails on a page depends on the state that the page was in.
 pub fn outlasts_task(step: &Step) -> bool {
     step.findings.is_empty()
+        && step.scene.is_none()
         && step.failure.as_ref().is_some_and(|failure| failure.cause.is_rejection() && failure.cause != Cause::Unready)
 }
 

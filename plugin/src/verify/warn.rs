@@ -126,7 +126,7 @@ impl<'a> Knowledge<'a> {
     /// Adds the pitfall that a call is about to step into.
     pub fn pitfalls(self, tool: &str, action: &str, features: impl FnOnce() -> Vec<Feature>, remarks: &mut Remarks) {
         let mut pitfalls = self.recoveries(tool);
-        pitfalls.retain(|(_, recovery)| recovery.is_pitfall() && recovery.action.as_deref() == Some(action));
+        pitfalls.retain(|(_, recovery)| recovery.is_pitfall() && recovery.is_about(action));
         if !pitfalls.is_empty() {
             let features = features();
             for (tip, _) in pitfalls.into_iter().filter(|(_, recovery)| recovery.is_at_risk(action, &features)) {

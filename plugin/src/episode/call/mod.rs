@@ -28,6 +28,8 @@ pub struct Call {
     pub lookup: Option<Lookup>,
     /// Where later calls stand, if this one succeeds.
     pub moves_to: Option<Position>,
+    /// What it aims at on a page, and what is in front of it.
+    pub scene: Option<super::page::Scene>,
 }
 
 /// What a call may do to its environment.

@@ -46,11 +46,7 @@ pub fn file(path: &str, host: &[String], folder: &str, usage: Usage) -> Option<M
 pub fn request(method: &str, url: &str, call: &mut Call) {
     let url = url.split('#').next().unwrap_or_default();
     let (address, query) = url.split_once('?').unwrap_or((url, ""));
-    let (host, path) = match address.split_once("://") {
-        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
-        None => ("", address),
-    };
-    let host = host.rsplit('@').next().unwrap_or_default().to_lowercase();
+    let (host, path) = host_and_path(address);
     let method = method.to_uppercase();
     let route = route(path);
     let name = format!("{method} {route}");
@@ -69,10 +65,19 @@ pub fn request(method: &str, url: &str, call: &mut Call) {
     call.action = name;
 }
 
-const ID: &str = "{id}";
+/// The parts of a URL that has no query. A user name and password are left out.
+pub fn host_and_path(address: &str) -> (String, &str) {
+    let (host, path) = match address.split_once("://") {
+        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        None => ("", address),
+    };
+    (host.rsplit('@').next().unwrap_or_default().to_lowercase(), path)
+}
+
+pub const ID: &str = "{id}";
 
 /// A URL's path, with `{id}` for each segment that names a record.
-fn route(path: &str) -> String {
+pub fn route(path: &str) -> String {
     let mut route = String::new();
     let mut in_records = false;
     for segment in path.split('/').filter(|segment| !segment.is_empty()) {

@@ -71,7 +71,7 @@ fn outcome(episode: &Episode, recovery: &Recovery) -> Option<bool> {
         }
         Remedy::Set { key, .. } => retry.args.get(key).is_some_and(|value| Some(value) != before.args.get(key)),
         Remedy::Omit(key) => before.args.get(key).is_some() && retry.args.get(key).is_none(),
-        Remedy::Reword { .. } => false,
+        Remedy::Reword { .. } | Remedy::Close { .. } | Remedy::Open { .. } => false,
     };
     let retries = episode.steps[failed + 1..].iter().filter(|step| step.action == before.action && is_remedied(step));
     retries.filter(|retry| retry.succeeded() || meets(retry)).map(Step::succeeded).max()
