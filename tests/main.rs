@@ -1,7 +1,10 @@
 //! The integration tests: one binary, a module per topic.
 
 mod demo;
+mod dream;
 mod embedder;
+mod feedback;
+mod forget;
 mod hybrid;
 mod import;
 mod llm;
@@ -10,3 +13,5 @@ mod ontology;
 mod pages;
 mod rail;
 mod reflection;
+mod report;
+mod transfer;

@@ -13,6 +13,7 @@ pub mod curate;
 pub mod dream;
 pub mod episode;
 pub mod evolve;
+pub mod forget;
 pub mod import;
 pub mod induce;
 pub mod ontology;

@@ -5,11 +5,13 @@ mod import;
 mod loader;
 mod ontology;
 mod pages;
+mod upkeep;
 
 use std::time::{Duration, Instant};
 
 const TOPICS: &[(&str, fn())] = &[
     ("hooks", hooks::run),
+    ("upkeep", upkeep::run),
     ("import", import::run),
     ("loader", loader::run),
     ("ontology", ontology::run),

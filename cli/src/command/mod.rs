@@ -7,6 +7,7 @@ mod dream;
 mod eval;
 mod evolve;
 mod feedback;
+mod forget;
 pub mod hook;
 mod init;
 mod learn;
@@ -20,6 +21,7 @@ mod serve;
 mod show;
 mod skill;
 mod stdio;
+mod transfer;
 
 use anyhow::Result;
 
@@ -93,6 +95,12 @@ pub enum Command {
     Report,
     /// Tidy the bank now: duplicates, conflicts, stale assets and old episodes
     Dream(dream::Dream),
+    /// Write the bank, or one workspace, to a file
+    Export(transfer::Export),
+    /// Add an exported bank to this one
+    Import(transfer::Import),
+    /// Erase a user, a workspace or a task for good
+    Forget(forget::Forget),
 }
 
 impl Command {
@@ -128,6 +136,9 @@ impl Command {
             Self::Feedback(command) => command.run(context),
             Self::Report => report::run(context),
             Self::Dream(command) => command.run(context),
+            Self::Export(command) => command.run(context),
+            Self::Import(command) => command.run(context),
+            Self::Forget(command) => command.run(context),
         }
     }
 }

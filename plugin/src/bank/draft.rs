@@ -59,6 +59,15 @@ impl Draft {
         self.visible(shelf, key, task).max_by_key(|asset| asset.precedence(task))
     }
 
+    /// Drops the changes to all other assets, and returns those that are left.
+    pub fn retain(&mut self, wanted: impl Fn(&AssetId) -> bool) -> Vec<Asset> {
+        let changed = std::mem::take(&mut self.changed);
+        changed.all().iter().filter(|asset| wanted(&asset.id)).for_each(|asset| _ = self.changed.put(asset.clone()));
+        self.versions.retain(|(asset, _)| wanted(&asset.id));
+        self.evidence.retain(|(id, _)| wanted(id));
+        self.changed.all().iter().map(|asset| Asset::clone(asset)).collect()
+    }
+
     pub fn commit(self, ledger: &mut Ledger) -> Result<(), BankError> {
         let mut revised = rustc_hash::FxHashMap::default();
         for (asset, change) in self.versions {

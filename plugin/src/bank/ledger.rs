@@ -11,7 +11,7 @@ use crate::episode::{Episode, EpisodeId};
 use crate::ontology::Ontology;
 
 /// Each brings the stored format up by one version. Only ever added to.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+pub(super) const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 /// How many excerpts an asset keeps for each stance.
 const EVIDENCE_KEPT: i64 = 5;
 

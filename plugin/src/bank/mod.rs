@@ -2,6 +2,9 @@
 
 pub mod ageing;
 pub mod draft;
+pub mod export;
+pub mod forget;
+pub mod import;
 pub mod index;
 mod ledger;
 mod shelf;
@@ -9,6 +12,7 @@ pub mod spending;
 pub mod spool;
 mod sqlite;
 pub mod store;
+pub mod tables;
 pub mod tallies;
 mod view;
 
@@ -132,6 +136,11 @@ impl Bank {
         })?;
         self.follow()?;
         Ok(result)
+    }
+
+    /// Leaves nothing of deleted rows in the ledger's files. Other writers wait meanwhile.
+    pub fn scrub(&self) -> Result<(), BankError> {
+        self.writer.lock().as_deref_mut().ok_or(BankError::Released)?.scrub()
     }
 
     /// Brings the view up to date with every commit so far.

@@ -61,14 +61,16 @@ impl Spool {
     }
 
     fn with_extension(&self, extension: &str) -> Result<Vec<PathBuf>, BankError> {
-        let entries = std::fs::read_dir(&self.folder).map_err(BankError::at(&self.folder))?;
-        let mut paths: Vec<_> = entries
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.extension() == Some(extension.as_ref()))
-            .collect();
+        let mut paths = self.files()?;
+        paths.retain(|path| path.extension() == Some(extension.as_ref()));
         paths.sort();
         Ok(paths)
+    }
+
+    /// Every file, those that a dead process left half written too.
+    pub(super) fn files(&self) -> Result<Vec<PathBuf>, BankError> {
+        let entries = std::fs::read_dir(&self.folder).map_err(BankError::at(&self.folder))?;
+        Ok(entries.flatten().map(|entry| entry.path()).collect())
     }
 
     /// `None` if another process has learned it meanwhile.

@@ -73,6 +73,16 @@ impl Store for Sqlite {
         self.script(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })
     }
 
+    fn scrub(&mut self) -> Result<(), BankError> {
+        self.script("VACUUM")?;
+        let is_blocked: bool = self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        if is_blocked {
+            Err(BankError::Store("another process is in the middle of a long read".into()))
+        } else {
+            Ok(())
+        }
+    }
+
     fn has_table(&mut self, name: &str) -> Result<bool, BankError> {
         Ok(self.0.table_exists(None, name)?)
     }

@@ -36,6 +36,8 @@ pub trait Store: Send {
     fn script(&mut self, sql: &str) -> Result<(), BankError>;
     fn begin(&mut self, access: Access) -> Result<(), BankError>;
     fn has_table(&mut self, name: &str) -> Result<bool, BankError>;
+    /// Rewrites its files without what was deleted. Not for use in a transaction.
+    fn scrub(&mut self) -> Result<(), BankError>;
 }
 
 impl Row {

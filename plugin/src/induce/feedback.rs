@@ -15,14 +15,8 @@ use crate::episode::{Episode, EpisodeId, Outcome};
 /// A person's feedback, from the command line or the console. It takes the same way as a host's.
 /// Returns the episode that it reached: none if the task has not ended, or has aged out.
 pub fn give(bank: &Bank, feedback: Feedback) -> Result<Option<Episode>, BankError> {
-    let path = bank.spool.append(&Entry::Feedback(feedback.clone()))?;
-    for path in bank.spool.waiting()?.iter().filter(|earlier| **earlier <= path) {
-        // An entry that cannot be read is for the learner to set aside.
-        if let Ok(Some(entry)) = bank.spool.read(path) {
-            super::learn(bank, vec![entry])?;
-            bank.spool.remove(path);
-        }
-    }
+    bank.spool.append(&Entry::Feedback(feedback.clone()))?;
+    super::catch_up(bank)?;
     bank.read(|ledger| addressee(ledger, &feedback)?.map_or(Ok(None), |id| ledger.episode(&id)))
 }
 

@@ -18,7 +18,7 @@ const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 /// How often the spool is looked at without a reason: for dead processes' leftovers, and after an outage.
 const SWEEP_EVERY: Duration = Duration::from_secs(2);
 /// Episodes for each transaction: enough to share its cost, few enough to let other writers in.
-const BATCH: usize = 64;
+pub(super) const BATCH: usize = 64;
 /// Past this many waiting alarms, a step waits for its episode.
 const MOST_ALARMS: usize = 256;
 /// How long closing waits for the work under way. What is left stays in the spool.

@@ -1,5 +1,6 @@
 //! After a task: what its episode teaches, committed together with its mark as learned.
 
+mod again;
 mod facts;
 pub mod feedback;
 pub mod learner;
@@ -19,6 +20,7 @@ use crate::bank::{Bank, BankError, Ledger, Shelf};
 use crate::episode::{Episode, catalogue};
 use crate::evolve::attribution;
 use crate::verify::{self, repeat};
+pub use again::{catch_up, relearn};
 pub(crate) use worked::worked_call;
 
 /// Learns from entries in one transaction, and returns the episodes that were new to the bank or got new feedback.
@@ -41,7 +43,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
             let mut draft = Draft::default();
             let mut rejected = rustc_hash::FxHashSet::default();
             for mut episode in episodes {
-                if ledger.is_learned(&episode.id)? {
+                if ledger.is_learned(&episode.id)? || ledger.discards(&episode)? {
                     continue;
                 }
                 catalogue::discover(&mut episode);
@@ -68,6 +70,9 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
 /// Commits what a running task's step has proved wrong. The task's episode is learned when it ends, as any other.
 pub fn correct(bank: &Bank, episode: &Episode) -> Result<(), BankError> {
     bank.write(|ledger| {
+        if ledger.discards(episode)? {
+            return Ok(());
+        }
         let workspace = bank.load(&episode.scope.workspace)?;
         let mut draft = Draft::default();
         verify::facts::apply(&mut Lesson::new(&workspace.shelf.read(), &mut draft, episode).editor(0), &|_, _| false);
