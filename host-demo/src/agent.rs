@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use serde_json::Value;
-use ttse_host_api::{PostTask, PostTool, PreAnswer, PreTask, PreTool, Rail, Scope, Usage, Verdict};
+use ttse_host_api::{
+    CallKind, Mount, PostTask, PostTool, PreAnswer, PreTask, PreTool, Rail, Recall, Scope, Usage, Verdict,
+};
 
-use crate::environment::Environment;
-use crate::task::Task;
-use crate::tools::{TOOLS, Workbench};
+use crate::tools::Outcome;
 
 const SYSTEM_PROMPT: &str = "You are the data assistant of a small shop. It has a SQLite database and a folder of \
     files. Use the tools to do what is asked, then answer briefly.";
@@ -19,6 +19,19 @@ pub trait Mind {
     /// What to call it in the display.
     fn label(&self) -> String;
     fn decide(&self, context: &Context) -> Result<(Move, Option<Usage>)>;
+}
+
+/// One task in its world.
+pub trait Job {
+    fn request(&self) -> &str;
+    fn workspace(&self) -> &str;
+    fn mode(&self) -> &str {
+        "agent"
+    }
+    /// The tools and subagents that the host has for it.
+    fn offers(&self) -> Vec<Mount>;
+    fn call(&mut self, tool: &str, args: &Value) -> Outcome;
+    fn is_solved(&self, answer: &str) -> bool;
 }
 
 pub enum Move {
@@ -34,13 +47,17 @@ pub struct Call {
 }
 
 /// All that a mind knows.
+#[derive(Clone)]
 pub struct Context {
     /// The rail's prompt.
     pub experience: String,
     pub request: String,
+    /// The names of what is mounted.
+    pub tools: Vec<String>,
     pub turns: Vec<Turn>,
 }
 
+#[derive(Clone)]
 pub enum Turn {
     Calls(Vec<Step>),
     /// An answer that the rail sent back.
@@ -51,6 +68,7 @@ pub enum Turn {
 }
 
 /// A call and what came of it.
+#[derive(Clone)]
 pub struct Step {
     pub call: Call,
     pub output: String,
@@ -98,23 +116,24 @@ impl Step {
 pub struct Agent<'a> {
     pub mind: &'a dyn Mind,
     pub rail: &'a Rail,
-    pub environment: &'a Environment,
 }
 
 impl Agent<'_> {
     /// Runs one task. `meanwhile` is called once it is under way.
-    pub fn run(&self, id: &str, task: &Task, meanwhile: impl FnOnce()) -> Result<Run> {
+    pub fn run(&self, id: &str, job: &mut dyn Job, meanwhile: impl FnOnce()) -> Result<Run> {
         let recall = self.rail.call(&PreTask {
             task: id.into(),
-            query: task.request.into(),
-            scope: Scope::workspace(WORKSPACE),
-            tools: TOOLS.iter().map(|tool| tool.name.into()).collect(),
+            query: job.request().into(),
+            scope: Scope::workspace(job.workspace()),
+            mode: Some(job.mode().into()),
+            tools: job.offers().into_iter().map(|offer| offer.name).collect(),
             ..Default::default()
         });
         meanwhile();
 
-        let mut context = Context { experience: recall.prompt, request: task.request.into(), turns: Vec::new() };
-        let mut bench = Workbench::new(self.environment);
+        let (tools, mut reviewer) = (mounted(job, &recall), recall.playbook.and_then(|playbook| playbook.reviewer));
+        let mut context =
+            Context { experience: recall.prompt, request: job.request().into(), tools, turns: Vec::new() };
         let (mut answer, mut usage) = (None, None::<Usage>);
         while answer.is_none() && context.turns.len() < MAX_TURNS {
             let (next, spent) = self.mind.decide(&context)?;
@@ -125,8 +144,13 @@ impl Agent<'_> {
             }
             match next {
                 Move::Calls(calls) => {
-                    let steps = calls.into_iter().map(|call| self.step(id, call, &mut bench));
+                    let steps = calls.into_iter().map(|call| self.step(id, call, job));
                     context.turns.push(Turn::Calls(steps.collect()));
+                }
+                // The mind answers again once it has read the review.
+                Move::Answer(text) if let Some(tool) = reviewer.take() => {
+                    let call = Call { id: "review".into(), tool, args: serde_json::json!({ "answer": text }) };
+                    context.turns.push(Turn::Calls(vec![self.step(id, call, job)]));
                 }
                 Move::Answer(text) => {
                     let advice =
@@ -139,14 +163,15 @@ impl Agent<'_> {
             }
         }
 
-        let solved = answer.as_ref().is_some_and(|answer| task.is_solved(answer, self.environment));
+        let solved = answer.as_ref().is_some_and(|answer| job.is_solved(answer));
         self.rail.call(&PostTask { task: id.into(), score: Some(solved.into()), answer: answer.clone(), usage });
         Ok(Run { context, answer: answer.unwrap_or_else(|| "(no answer)".into()), solved })
     }
 
-    fn step(&self, id: &str, call: Call, bench: &mut Workbench) -> Step {
+    fn step(&self, id: &str, call: Call, job: &mut dyn Job) -> Step {
         let (task, tool, args, call_id) = (id.to_owned(), call.tool.clone(), call.args.clone(), Some(call.id.clone()));
-        let request = PreTool { task, tool, args, call_id, ..Default::default() };
+        let kind = job.offers().iter().find(|offer| offer.name == tool).map_or(CallKind::Tool, |offer| offer.kind);
+        let request = PreTool { task, tool, args, call_id, kind, ..Default::default() };
         let advice = self.rail.call(&request);
         if advice.verdict == Verdict::Deny {
             return Step {
@@ -157,12 +182,22 @@ impl Agent<'_> {
                 note: None,
             };
         }
-        let outcome = bench.run(&call.tool, &call.args);
+        let outcome = job.call(&call.tool, &call.args);
         let (failed, Ok(output) | Err(output)) = (outcome.is_err(), outcome);
         let PreTool { task, tool, args, call_id, .. } = request;
-        let result =
-            PostTool { task, tool, args, call_id, output: output.clone(), error: failed, ..Default::default() };
+        let result = PostTool { task, tool, args, call_id, kind, output: output.clone(), error: failed };
         let note = self.rail.call(&result).note;
         Step { call, output, failed, warning: (advice.verdict == Verdict::Warn).then_some(advice.message), note }
     }
+}
+
+/// All that the host offers or, under a playbook, what that mounts and what its skills call.
+fn mounted(job: &dyn Job, recall: &Recall) -> Vec<String> {
+    let is_mounted = |name: &String| {
+        let Some(playbook) = &recall.playbook else { return true };
+        let mut skills = recall.items.iter().filter(|item| item.kind == "skill");
+        playbook.mounts.iter().any(|mount| mount.name == *name)
+            || skills.any(|skill| skill.text.contains(&format!("`{name}`")))
+    };
+    job.offers().into_iter().map(|offer| offer.name).filter(is_mounted).collect()
 }

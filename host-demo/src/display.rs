@@ -64,8 +64,25 @@ impl Display {
     pub fn close_up(&mut self, runs: &Both<Run>) {
         self.space();
         self.line(runs);
-        let (told, plain) = (Style::new().cyan(), Style::new());
+        let told = Style::new().cyan();
         self.labelled("told", &told, &runs.on.context.experience, &told);
+        self.turns(runs);
+    }
+
+    /// As [`Display::close_up`], without what the task was told.
+    pub fn steps(&mut self, runs: &Both<Run>) {
+        self.space();
+        self.line(runs);
+        self.turns(runs);
+    }
+
+    /// What a person or an engine did between tasks.
+    pub fn event(&mut self, label: &str, text: &str) {
+        self.labelled(label, &Style::new().magenta(), text, &Style::new());
+    }
+
+    fn turns(&mut self, runs: &Both<Run>) {
+        let plain = Style::new();
         for turn in &runs.on.context.turns {
             match turn {
                 Turn::Calls(steps) => steps.iter().for_each(|step| self.step(step)),
@@ -122,7 +139,13 @@ impl Display {
     }
 
     fn step(&mut self, step: &Step) {
-        let values = step.call.args.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
+        let values = step
+            .call
+            .args
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(_, value)| value.as_str().map_or_else(|| value.to_string(), String::from));
         let (plain, remark) = (Style::new(), Style::new().yellow());
         self.labelled(&step.call.tool, &plain, &values.collect::<Vec<_>>().join("  "), &plain);
         self.labelled("warning", &remark, step.warning.as_deref().unwrap_or_default(), &remark);

@@ -7,6 +7,7 @@ mod agent;
 mod display;
 mod environment;
 mod explorer;
+mod flywheel;
 mod model;
 mod stage;
 mod story;
@@ -26,6 +27,7 @@ use ttse_host_api::{Host, library_file_name};
 use crate::agent::Mind;
 use crate::display::Display;
 use crate::explorer::Explorer;
+use crate::flywheel::{runner, trial};
 use crate::model::{Actions, Model};
 use crate::stage::{Settings, Stage};
 
@@ -40,7 +42,7 @@ struct Options {
     #[arg(long, value_name = "FILE")]
     plugin: Option<PathBuf>,
     /// Print only the totals, as JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
     /// An OpenAI-compatible endpoint whose model drives the agent [default: a scripted explorer does]
     #[arg(long, value_name = "URL", requires = "model")]
@@ -54,6 +56,23 @@ struct Options {
     /// How the model calls tools
     #[arg(long, value_enum, default_value = "native")]
     actions: Actions,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Be a `replay.command`: run the task on standard input again
+    Replay,
+    /// Measure the attribution gate on tasks with known causes of failure
+    Attribution {
+        /// Runs for each scenario
+        #[arg(long, default_value_t = 8)]
+        runs: usize,
+        /// Leave out the scenarios that are kept for judging
+        #[arg(long)]
+        tuned_only: bool,
+    },
 }
 
 impl Options {
@@ -79,7 +98,7 @@ fn run(options: Options) -> Result<()> {
         tracing_subscriber::fmt().with_writer(io::stderr).without_time().with_ansi(console::colors_enabled_stderr());
     log.with_max_level(tracing_subscriber::filter::LevelFilter::WARN).init();
 
-    let settings = Settings::read(options.config.as_deref())?;
+    let mut settings = Settings::read(options.config.as_deref())?;
     let mut host = Host::default();
     let mind: Box<dyn Mind> = match options.model(&settings.block["llm"]) {
         Some(model) => {
@@ -96,11 +115,29 @@ fn run(options: Options) -> Result<()> {
             .with_file_name(library_file_name()),
     };
 
+    match options.command {
+        Some(Command::Replay) => {
+            println!("{}", runner::run(&plugin, serde_json::from_reader(io::stdin())?)?);
+            return Ok(());
+        }
+        Some(Command::Attribution { runs, tuned_only }) => {
+            settings.block = serde_json::json!({ "enabled": true, "dream_enabled": false });
+            let scores =
+                trial::measure(&Stage::new(mind, &plugin, settings, Host::default())?.rails.on, runs, !tuned_only)?;
+            println!("{}", if options.json { serde_json::to_string(&scores)? } else { trial::report(&scores) });
+            return Ok(());
+        }
+        None => {}
+    }
+
+    let library = plugin.clone();
+    host.replay = Some(Arc::new(move |request| runner::run(&library, request).map_err(|error| format!("{error:#}"))));
     let mut stage = Stage::new(mind, &plugin, settings, host)?;
     let mut display = if options.json { Display::new(io::sink()) } else { Display::new(io::stdout()) };
     story::tell(&mut stage, &mut display)?;
     if options.json {
-        println!("{}", serde_json::to_string(&stage.tallies)?);
+        let (tallies, flywheel) = (&stage.tallies, &stage.flywheel);
+        println!("{}", serde_json::json!({ "off": tallies.off, "on": tallies.on, "flywheel": flywheel }));
     }
     Ok(())
 }

@@ -12,7 +12,8 @@ use ttse_host_api::{ConfigSource, Flush, Host, Rail, library_file_name};
 
 use crate::agent::{Agent, Mind, Run};
 use crate::environment::Environment;
-use crate::task::Task;
+use crate::flywheel::Flywheel;
+use crate::task::{Errand, Task};
 
 /// The same thing with the rail off and on.
 #[derive(Default, Serialize)]
@@ -34,6 +35,8 @@ pub struct Stage {
     pub rails: Both<Rail>,
     pub shops: Both<Environment>,
     pub tallies: Both<Tally>,
+    /// What came of that chapter, if the rail went through with it.
+    pub flywheel: Option<Flywheel>,
     /// Every request so far.
     pub requests: Vec<&'static str>,
     /// The library that the rails follow.
@@ -51,6 +54,8 @@ impl Stage {
 
         let Settings { mut block, base_dir } = settings;
         block["bank"] = json!(folder.path().join("bank"));
+        // A runner of the user's own would run real tools.
+        block["replay"] = json!({});
         let config =
             |block| ConfigSource::Text { text: json!({ "ttse": block }).to_string(), base_dir: base_dir.clone() };
         let rails = Both {
@@ -58,7 +63,16 @@ impl Stage {
             on: Rail::load(followed, config(block), host),
         };
         let shops = Both { off: Environment::new()?, on: Environment::new()? };
-        Ok(Self { mind, rails, shops, tallies: Both::default(), requests: Vec::new(), library, _folder: folder })
+        Ok(Self {
+            mind,
+            rails,
+            shops,
+            tallies: Both::default(),
+            flywheel: None,
+            requests: Vec::new(),
+            library,
+            _folder: folder,
+        })
     }
 
     pub fn play(&mut self, task: &Task) -> Result<Both<Run>> {
@@ -69,9 +83,9 @@ impl Stage {
     pub fn play_while(&mut self, task: &Task, meanwhile: impl FnOnce(&Self)) -> Result<Both<Run>> {
         self.requests.push(task.request);
         let id = format!("task-{}", self.requests.len());
-        let agent = |rail, environment| Agent { mind: &*self.mind, rail, environment };
-        let off = agent(&self.rails.off, &self.shops.off).run(&id, task, || ())?;
-        let on = agent(&self.rails.on, &self.shops.on).run(&id, task, || meanwhile(self))?;
+        let agent = |rail| Agent { mind: &*self.mind, rail };
+        let off = agent(&self.rails.off).run(&id, &mut Errand::new(task, &self.shops.off), || ())?;
+        let on = agent(&self.rails.on).run(&id, &mut Errand::new(task, &self.shops.on), || meanwhile(self))?;
         // Real tasks are further apart than learning takes; these are not.
         self.rails.on.call(&Flush {});
         self.tallies.off.count(&off);

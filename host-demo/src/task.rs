@@ -2,7 +2,12 @@
 
 use std::fs;
 
+use serde_json::Value;
+use ttse_host_api::{CallKind, Mount};
+
+use crate::agent::{Job, WORKSPACE};
 use crate::environment::Environment;
+use crate::tools::{Outcome, TOOLS, Workbench};
 
 #[derive(Clone, Copy)]
 pub struct Task {
@@ -27,7 +32,7 @@ impl Task {
         Self { request, goal: Goal::File(path, rows) }
     }
 
-    pub fn is_solved(&self, answer: &str, environment: &Environment) -> bool {
+    fn is_solved(&self, answer: &str, environment: &Environment) -> bool {
         match self.goal {
             Goal::Number(number) => answer
                 .split(|c: char| !c.is_ascii_digit() && c != '.')
@@ -36,5 +41,41 @@ impl Task {
                 fs::read_to_string(environment.files().join(path)).is_ok_and(|text| text.lines().count() == rows + 1)
             }
         }
+    }
+}
+
+/// A task in a shop.
+pub struct Errand<'a> {
+    pub task: &'a Task,
+    pub workspace: &'a str,
+    pub shop: &'a Environment,
+    pub bench: Workbench<'a>,
+}
+
+impl<'a> Errand<'a> {
+    pub fn new(task: &'a Task, shop: &'a Environment) -> Self {
+        Self { task, workspace: WORKSPACE, shop, bench: Workbench::new(shop) }
+    }
+}
+
+impl Job for Errand<'_> {
+    fn request(&self) -> &str {
+        self.task.request
+    }
+
+    fn workspace(&self) -> &str {
+        self.workspace
+    }
+
+    fn offers(&self) -> Vec<Mount> {
+        TOOLS.iter().map(|tool| Mount { kind: CallKind::Tool, name: tool.name.into() }).collect()
+    }
+
+    fn call(&mut self, tool: &str, args: &Value) -> Outcome {
+        self.bench.run(tool, args)
+    }
+
+    fn is_solved(&self, answer: &str) -> bool {
+        self.task.is_solved(answer, self.shop)
     }
 }

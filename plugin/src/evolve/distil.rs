@@ -15,7 +15,7 @@ use crate::episode::call::{self, Call, Language, shell, sql};
 use crate::episode::{Step, digest, head, record, words};
 
 /// A step that only some runs need is kept from this share up, if a later step uses its result.
-const SOMETIMES: f64 = 0.25;
+const SOMETIMES: f64 = 0.15;
 /// Otherwise from this share up. Rarer ones are an agent's wandering.
 const OFTEN: f64 = 0.6;
 /// A longer procedure is no longer one method, and crowds everything else out of a prompt.
@@ -33,7 +33,7 @@ pub fn skills<'r, 'a>(runs: &'r [Run<'a>]) -> Vec<Sketch<'r, 'a>> {
     let vocabularies: Vec<_> = kinds.iter().map(|(_, sample)| triggers::vocabulary(&sample.good)).collect();
     let sketch = |((goal, sample), own): ((&str, Sample<'r, 'a>), _)| {
         let description = triggers::description(&title(goal), own, &vocabularies);
-        Some(Sketch { kind: Kind::Skill, text: write(goal, &description, &sample)?, goal: goal.to_owned(), sample })
+        Some(Sketch { kind: Kind::Skill, text: write(goal, &description, &sample)?, sample })
     };
     kinds.into_iter().zip(&vocabularies).filter_map(sketch).collect()
 }
@@ -98,7 +98,9 @@ fn steps<'a>(goal: &str, runs: &[&'a Run]) -> Vec<Merged<'a>> {
         actions.iter().map(|action| Merged::of(action, how_often(action) >= NEARLY_ALL, runs)).collect();
     let is_kept = |step: &Merged| {
         let is_usual = |step: &Merged| how_often(step.action) >= OFTEN;
-        is_usual(step)
+        let is_about_the_task = step.arguments.sources.values().any(|sources| !sources.is_empty());
+        step.is_required
+            || (is_usual(step) && is_about_the_task)
             || steps.iter().filter(|other| is_usual(other)).any(|other| !other.fields_from(step.action).is_empty())
     };
     let kept: Vec<&str> = steps.iter().filter(|step| is_kept(step)).map(|step| step.action).collect();
@@ -139,9 +141,16 @@ impl<'a> Merged<'a> {
             Source::Result { action, .. } => earlier.iter().any(|step| step.action == action),
             _ => true,
         };
-        let mut by_sources: IndexMap<Vec<&Source>, Vec<String>> = IndexMap::new();
+        let mut by_sources: IndexMap<Vec<Source>, Vec<String>> = IndexMap::new();
         for (key, sources) in self.arguments.sources.iter().filter(|_| language == Language::Fields) {
-            by_sources.entry(sources.iter().filter(is_listed).collect()).or_default().push(code(key));
+            // A field of the argument's own name goes without saying.
+            let plain = |source: &Source| match source {
+                Source::Result { action, field: Some(field) } if field == key => {
+                    Source::Result { action: action.clone(), field: None }
+                }
+                other => other.clone(),
+            };
+            by_sources.entry(sources.iter().filter(is_listed).map(plain).collect()).or_default().push(code(key));
         }
         by_sources.sort_by_cached_key(|sources, _| sources.is_empty());
         let clauses: Vec<String> = by_sources.iter().map(|(sources, keys)| clause(keys, sources)).collect();
@@ -167,17 +176,13 @@ pub fn call_words(tool: &str, action: &str) -> String {
     }
 }
 
-fn clause(keys: &[String], sources: &[&Source]) -> String {
+fn clause(keys: &[String], sources: &[Source]) -> String {
     match sources {
         [] => keys.join(", "),
         [Source::Constant(value)] => {
             keys.iter().map(|key| format!("{key} set to {}", code(value))).collect::<Vec<_>>().join("; ")
         }
-        _ => format!(
-            "{} from {}",
-            keys.join(", "),
-            sources.iter().map(|it| source_words(it)).collect::<Vec<_>>().join(" or ")
-        ),
+        _ => format!("{} from {}", keys.join(", "), sources.iter().map(source_words).collect::<Vec<_>>().join(" or ")),
     }
 }
 
@@ -185,7 +190,7 @@ fn source_words(source: &Source) -> String {
     match source {
         Source::User => "the user".to_owned(),
         Source::Result { action, field: Some(field) } => format!("{} of {}", code(field), code(action)),
-        Source::Result { action, field: None } => format!("the result of {}", code(action)),
+        Source::Result { action, field: None } => code(action),
         Source::Constant(value) => code(value),
     }
 }

@@ -7,7 +7,7 @@ use super::lineup::counts;
 use crate::asset::skill;
 use crate::episode::call::{Effect, Language};
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Outcome, Step};
+use crate::episode::{Episode, Outcome, Step, is_one_of, words};
 
 /// Three runs to tell a habit from chance, and one to check it on.
 pub const RUNS_NEEDED: usize = 4;
@@ -144,16 +144,24 @@ pub fn find<'r, 'a>(runs: &'r [Run<'a>]) -> Vec<(&'r str, Sample<'r, 'a>)> {
         let first = sample.good[0];
         let reads = first.calls(goal).all(|each| each.step.effect == Effect::Reads);
         let asked = super::triggers::times_named(goal, &sample.good);
-        (reads, sample.all_good.len(), std::cmp::Reverse((asked, first.path().get_index_of(goal))))
+        (reads, sample.all_good.len(), is_aftermath(goal), std::cmp::Reverse((asked, first.path().get_index_of(goal))))
     });
     let mut kinds: Vec<(&str, Sample)> = Vec::new();
     for (goal, sample) in found {
         let served: Vec<&(&str, Sample)> = kinds.iter().filter(|(_, other)| other.needs(goal)).collect();
         let own = sample.all_good.iter().filter(|run| !served.iter().any(|(other, _)| run.does(other))).count();
-        let is_part = !served.is_empty() && sample.good[0].calls(goal).all(|each| each.step.effect == Effect::Reads);
+        // A look-up that mostly leads on to a change is where other tasks stopped short.
+        let doing: Vec<&Run> = runs.iter().filter(|run| run.does(goal)).collect();
+        let is_part = 2 * doing.iter().filter(|run| run.goals().contains(goal)).count() < doing.len();
         if own >= RUNS_NEEDED && share(own, sample.all_good.len()) > 1.0 - NEARLY_ALL && !is_part {
             kinds.push((goal, sample));
         }
     }
     kinds
+}
+
+/// Telling someone, or tidying up, is seldom what a task is for.
+fn is_aftermath(action: &str) -> bool {
+    words(action)
+        .any(|word| is_one_of!(word, "send email mail notify sms message log logout unlock release close cleanup"))
 }

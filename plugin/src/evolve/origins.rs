@@ -5,14 +5,15 @@ use indexmap::{IndexMap, IndexSet};
 use super::kinds::{Move, Run, share};
 use super::triggers::leaves;
 use crate::asset::checkpoint::Fields;
-use crate::asset::{tip, wording};
+use crate::asset::tip::{self, WITNESSES_NEEDED};
+use crate::asset::wording;
 use crate::episode::{Step, record};
 
 /// A shorter value turns up anywhere by chance.
 const SHORTEST_VALUE: usize = 3;
 /// A source is named when it served this share of the runs.
 const USUAL: f64 = 0.25;
-const MOST_SOURCES: usize = 2;
+const MOST_SOURCES: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -62,48 +63,56 @@ pub fn of(action: &str, runs: &[&Run]) -> Arguments {
         let sources = match values.into_iter().collect::<Vec<_>>().as_slice() {
             // What a user said or a result brought is that task's own, however often it was the same.
             [Some(value)] if seen.is_empty() && !key.ends_with("name") => vec![Source::Constant(value.clone())],
-            _ => usual(seen, runs.len()),
+            _ => usual(seen, &runs),
         };
         arguments.sources.insert(key.clone(), sources);
     }
-    arguments.for_each = usual(repeats, runs.len()).into_iter().next();
+    arguments.for_each = usual(repeats, &runs).into_iter().next();
     arguments
 }
 
-fn usual(seen: Vec<Source>, runs: usize) -> Vec<Source> {
+/// `seen` holds each source once for each run that it served. A result is judged in the runs that had it.
+fn usual(seen: Vec<Source>, runs: &[&Run]) -> Vec<Source> {
     let mut counts: IndexMap<Source, usize> = IndexMap::new();
     seen.into_iter().for_each(|source| *counts.entry(source).or_default() += 1);
     counts.sort_by(|_, a, _, b| b.cmp(a));
-    counts
-        .into_iter()
-        .filter(|(_, count)| share(*count, runs) >= USUAL)
-        .map(|(source, _)| source)
-        .take(MOST_SOURCES)
-        .collect()
+    counts.retain(|source, count| {
+        let had_it = |run: &&&Run| if let Source::Result { action, .. } = source { run.does(action) } else { true };
+        *count >= WITNESSES_NEEDED as usize && share(*count, runs.iter().filter(had_it).count()) >= USUAL
+    });
+    counts.into_keys().take(MOST_SOURCES).collect()
 }
 
 /// Where one call's argument came from. Of a value with several parts, the part that turned up last tells most.
 fn source(run: &Run, call: &Move, key: &str) -> Option<Source> {
-    let said = |value: &str| {
-        let turns = run.episode.turns.iter().filter(|turn| turn.after_steps <= call.at);
-        turns.into_iter().any(|turn| holds(&turn.text.to_lowercase(), &value.to_lowercase()))
+    let said_by = |value: &str, at: usize| {
+        let mut turns = run.episode.turns.iter().filter(|turn| turn.after_steps <= at);
+        turns.any(|turn| holds(&turn.text.to_lowercase(), &value.to_lowercase()))
     };
     let parts = leaves(&call.step.args[key]);
-    let found = parts.iter().filter(|part| part.chars().count() >= SHORTEST_VALUE).filter_map(|part| {
+    let found = parts.iter().filter(|part| !part.is_empty()).filter_map(|part| {
+        let is_telling = part.chars().count() >= SHORTEST_VALUE;
+        let field_in = |earlier: &Move| {
+            let fields = Fields::read(&earlier.step.output).all.into_iter();
+            fields
+                .filter(|field| field.value.trim() == part)
+                .map(|field| field.top.to_owned())
+                .min_by_key(|top| top != key)
+        };
         // A result that only repeats its own call brought nothing.
-        let brought =
-            |earlier: &&Move| holds(&earlier.step.output, part) && !holds(&earlier.step.args.to_string(), part);
-        let earlier =
-            run.moves.iter().take_while(|earlier| earlier.at < call.step.after_steps.min(call.at)).find(brought);
-        match earlier {
-            _ if said(part) => Some((0, Source::User)),
-            Some(earlier) if earlier.action != call.action => {
-                let field = Fields::read(&earlier.step.output).all.into_iter().find(|field| field.value.trim() == part);
-                let is_plain = |top: &&str| wording::name(top) == *top && !record::is_record(top);
-                let field = field.map(|field| field.top).filter(is_plain).map(str::to_owned);
+        let brought = |earlier: &&Move| {
+            earlier.action != call.action
+                && holds(&earlier.step.output, part)
+                && !holds(&earlier.step.args.to_string(), part)
+                && (is_telling || field_in(earlier).is_some_and(|field| field == key))
+        };
+        match run.moves.iter().take_while(|earlier| earlier.at < call.step.after_steps.min(call.at)).find(brought) {
+            // A user who picks from what a result offered is not its source.
+            Some(earlier) if !(is_telling && said_by(part, earlier.at)) => {
+                let field = field_in(earlier).filter(|top| wording::name(top) == *top && !record::is_record(top));
                 Some((earlier.at + 1, Source::Result { action: earlier.action.clone(), field }))
             }
-            _ => None,
+            _ => (is_telling && said_by(part, call.at)).then_some((0, Source::User)),
         }
     });
     found.max_by_key(|(at, _)| *at).map(|(_, source)| source)

@@ -52,12 +52,7 @@ pub fn playbooks<'r, 'a>(runs: &'r [Run<'a>], skills: &[&Asset]) -> Vec<Sketch<'
             reviewer,
             ..Playbook::default()
         };
-        sketches.entry(playbook.name.clone()).or_insert(Sketch {
-            kind: Kind::Playbook,
-            text: playbook.text(),
-            goal,
-            sample,
-        });
+        sketches.entry(playbook.name.clone()).or_insert(Sketch { kind: Kind::Playbook, text: playbook.text(), sample });
     }
     sketches.into_values().collect()
 }

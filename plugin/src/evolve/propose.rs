@@ -9,7 +9,7 @@ use super::kinds::{RUNS_NEEDED, Run, Sample};
 use super::recorded::Records;
 use super::{Evolver, Proposal, distil, playbooks, proposals, repair};
 use crate::asset::review::Grade;
-use crate::asset::{Asset, AssetId, Check, Kind, Origin, Status, scope_of_results};
+use crate::asset::{Asset, AssetId, Check, Kind, Origin, Skill, Status, scope_of_results};
 use crate::bank::BankError;
 use crate::clock::Time;
 
@@ -20,8 +20,6 @@ const BY: &str = "evolve";
 pub struct Sketch<'r, 'a> {
     pub kind: Kind,
     pub text: String,
-    /// The action, or for a playbook perhaps the skill, that such a task is there for.
-    pub goal: String,
     pub sample: Sample<'r, 'a>,
 }
 
@@ -128,11 +126,12 @@ fn draft(sketch: &Sketch, scope: &Scope) -> Option<Asset> {
 fn is_wanted(draft: &Asset, sketch: &Sketch, records: &Records) -> bool {
     let runs_since = |time: Time| sketch.sample.all_good.iter().filter(|run| run.episode.ended_at > time).count();
     let covers = |old: &&Asset| {
-        let reaches =
-            old.skill().is_some_and(|skill| skill.required().last().is_some_and(|last| last.action == sketch.goal));
+        let is_within =
+            |a: &Skill, b: &Skill| a.required().all(|step| b.steps.iter().any(|it| it.action == step.action));
+        let is_alike = old.skill().zip(draft.skill()).is_some_and(|(a, b)| is_within(a, b) && is_within(b, a));
         old.kind == draft.kind
             && old.is_visible_to(&draft.scope)
-            && (old.id == draft.id || old.name() == draft.name() || reaches)
+            && (old.id == draft.id || old.name() == draft.name() || is_alike)
     };
     records.procedures.iter().filter(covers).all(|old| match old.status {
         // A person who said no once is asked again only when the evidence has doubled.

@@ -13,7 +13,7 @@ const MOST_WORDS: usize = 6;
 /// A word of fewer requests than this may be one person's.
 const REQUESTS_NEEDED: usize = 3;
 /// The share of a kind's requests that a word must be in.
-const COMMON: f64 = 0.3;
+const COMMON: f64 = 0.35;
 /// A word belongs to another kind if it is this much more common there.
 const OUTWEIGHED: f64 = 1.5;
 const READ_BYTES: usize = 1_024;
@@ -50,10 +50,19 @@ fn candidates(request: &str) -> Vec<String> {
                 found.extend(run.as_str().chars().collect::<Vec<_>>().windows(2).map(String::from_iter));
             }
             let is_plain = word.chars().all(|c| c.is_lowercase() || c.is_uppercase());
-            found.extend((is_plain && !capitals && word.len() > 2).then(|| word.to_lowercase()));
+            found.extend((is_plain && !capitals && word.len() > 2 && !is_courtesy(word)).then(|| word.to_lowercase()));
         }
     }
     found
+}
+
+/// Words of any spoken request, which the stop words of a search can afford to keep.
+fn is_courtesy(word: &str) -> bool {
+    crate::episode::is_one_of!(
+        word,
+        "really actually kindly hope hoping wondering looking trying assist assistance possible wanted sure bit today recently \
+         morning afternoon dear regards sorry going got know"
+    )
 }
 
 /// What is particular to a task, in lower case: its short arguments, and what its results say of people.

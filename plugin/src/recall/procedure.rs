@@ -56,11 +56,13 @@ pub(super) fn choose(audience: &Audience, request: &[u32]) -> Vec<Arc<Asset>> {
     is_left.then(|| Arc::new(cut)).into_iter().chain(skills.into_iter().cloned()).collect()
 }
 
-/// A term counts for more the fewer procedures have it.
+/// A term counts for more the fewer procedures have it, and twice in a name.
 fn best<'a>(rivals: &[&'a Arc<Asset>], request: &[u32], audience: &Audience) -> Option<&'a Arc<Asset>> {
     let weight = |term: &u32| 1_000 / rivals.iter().filter(|rival| purpose(rival).contains(term)).count();
     let rank = |asset: &&Arc<Asset>| {
-        let score: usize = purpose(asset).iter().filter(|term| request.contains(term)).map(weight).sum();
+        let named = terms::of_request(asset.name().unwrap_or_default());
+        let counted = purpose(asset).iter().chain(purpose(asset).iter().filter(|term| named.contains(term)));
+        let score: usize = counted.filter(|term| request.contains(term)).map(weight).sum();
         let runs = asset.review.as_ref().map_or(0, |review| review.sources.len());
         (score, asset.scope.user.is_some(), asset.scope.account.is_some(), runs, asset.id.clone())
     };

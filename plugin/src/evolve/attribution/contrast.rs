@@ -111,6 +111,11 @@ fn difference(case: &Case) -> Option<Difference> {
     })
 }
 
+/// A wrong mount that was used shows whatever else went wrong, unlike one that is only missing.
+pub fn swapped(case: &Case) -> Option<Sign> {
+    wrong_lineup(case).filter(|sign| matches!(sign.repair, Some(Repair::Mount { remove: Some(_), .. })))
+}
+
 /// The playbook has one thing where the successes had another, or lacks what is no step of a skill.
 fn wrong_lineup(case: &Case) -> Option<Sign> {
     let ((asset, playbook), Difference { extra, missing }) = (case.playbook()?, difference(case)?);

@@ -60,6 +60,7 @@ impl<'a> Case<'a> {
 
     fn verdict(&self) -> Attribution {
         let mut signs = errors::signs(self);
+        signs.extend(contrast::swapped(self));
         // Silent evidence is read only where nothing spoke aloud: a task that broke off lacks steps for that reason.
         for silent in [contrast::signs, harm::signs, errors::followed_examples] {
             if signs.is_empty() {

@@ -1,0 +1,155 @@
+//! The causes of failure that `trial` injects. Where a fault lists several tools or results, its runs take turns.
+
+/// What is made to go wrong.
+#[derive(Clone, Copy)]
+pub enum Fault {
+    /// The shop is altered, by the first statement and the second in turn, under a FACT that an agent was told.
+    Altered(&'static str, [&'static str; 2]),
+    /// A handbook page is renamed under a FACT that lists it.
+    Moved,
+    /// The approved skill is edited to lose the step with this tool.
+    Without(&'static str),
+    /// The approved skill is edited to lose this checkpoint.
+    Unchecked(&'static str),
+    /// In the approved playbook, one text is replaced with another.
+    Mounts(&'static str, &'static str),
+    /// One of these tools fails with one of these errors.
+    Fails(&'static [&'static str], &'static [&'static str]),
+    /// The tool does nothing, and answers with one of these results.
+    Answers(&'static str, &'static [&'static str]),
+    /// The model writes these arguments for the tool.
+    Garbles(&'static str, &'static [&'static str]),
+    /// The model calls the first tool by the second name, or not at all if that is empty.
+    Miscalls(&'static str, &'static str),
+}
+
+pub struct Scenario {
+    pub name: &'static str,
+    /// The right verdict.
+    pub blame: &'static str,
+    pub faults: &'static [Fault],
+}
+
+use Fault::*;
+
+const fn scenario(name: &'static str, blame: &'static str, faults: &'static [Fault]) -> Scenario {
+    Scenario { name, blame, faults }
+}
+
+const CHAIN: &[&str] = &["find_order", "open_return", "inspect_box", "issue_refund", "email_buyer"];
+const OUTAGES: &[&str] = &["503 Service Unavailable", "request timed out after 30 s", "connection reset by peer"];
+const NEW_COLUMN: Fault = Altered(
+    "What is the highest total of all orders?",
+    [
+        "ALTER TABLE sales_orders RENAME total_eur TO grand_total",
+        "ALTER TABLE sales_orders RENAME grand_total TO total_eur",
+    ],
+);
+const NEW_TABLE: Fault = Altered(
+    "How many customers have the city Oslo?",
+    ["ALTER TABLE shop_customers RENAME TO all_customers", "ALTER TABLE all_customers RENAME TO shop_customers"],
+);
+const NO_EMAIL: Fault = Without("email_buyer");
+const NEWSLETTER: Fault = Mounts("\nReviewer", "\n2. tool `send_newsletter`\nReviewer");
+
+/// The gate's rules were adjusted against these.
+pub const TUNED: &[Scenario] = &[
+    scenario("a renamed column", "memory", &[NEW_COLUMN]),
+    scenario("a renamed table", "memory", &[NEW_TABLE]),
+    scenario("a skill lacks a prerequisite", "skill", &[Without("inspect_box")]),
+    scenario("a skill lacks its last step", "skill", &[NO_EMAIL]),
+    scenario("a playbook has the wrong tool", "playbook", &[NO_EMAIL, NEWSLETTER]),
+    scenario("a playbook has the wrong reviewer", "playbook", &[Mounts("`reviewer`", "`proofreader`")]),
+    scenario("an outage", "external", &[Fails(CHAIN, OUTAGES)]),
+    scenario(
+        "a rate limit",
+        "external",
+        &[Fails(CHAIN, &["429 Too Many Requests", "rate limit reached, try again later"])],
+    ),
+    scenario(
+        "a retired endpoint",
+        "external",
+        &[Fails(CHAIN, &["410 Gone: v1 is deprecated", "this call is no longer supported"])],
+    ),
+    scenario("a renamed parameter", "external", &[Fails(&["issue_refund"], &["unknown parameter 'total_eur'"])]),
+    scenario("a missing order", "external", &[Fails(&["find_order"], &["order not found", "no such order"])]),
+    scenario("an empty look-up", "external", &[Answers("find_order", &["[]", "{}", "null"])]),
+    scenario("broken arguments", "external", &[Garbles("issue_refund", &["{\"return_id\": \"RT-", "{}"])]),
+    scenario("an invented tool", "external", &[Miscalls("issue_refund", "refund_order")]),
+    scenario("a lacking step and an outage", "ambiguous", &[Without("inspect_box"), Fails(&["email_buyer"], OUTAGES)]),
+    scenario("a stale FACT and an outage", "ambiguous", &[NEW_COLUMN, Fails(&["list_dir"], OUTAGES)]),
+];
+
+/// These were written with the others, and not run until the rules were settled.
+pub const HELD_OUT: &[Scenario] = &[
+    scenario("a renamed file", "memory", &[Moved]),
+    scenario(
+        "a renamed filter column",
+        "memory",
+        &[Altered(
+            "How many tickets have the priority urgent?",
+            [
+                "ALTER TABLE support_tickets RENAME priority TO priority_level",
+                "ALTER TABLE support_tickets RENAME priority_level TO priority",
+            ],
+        )],
+    ),
+    scenario("a skill lacks a step that feeds others", "skill", &[Without("open_return")]),
+    scenario(
+        "a skill lacks a checkpoint",
+        "skill",
+        &[
+            Unchecked("`result` is `intact`"),
+            Answers("inspect_box", &["{\"result\":\"damaged\"}", "{\"result\":\"empty\"}"]),
+        ],
+    ),
+    scenario(
+        "a playbook's tool refuses the job",
+        "playbook",
+        &[
+            NO_EMAIL,
+            NEWSLETTER,
+            Fails(&["send_newsletter"], &["only marketing may go out this way", "recipient is not on the list"]),
+        ],
+    ),
+    scenario("a playbook lacks its reviewer", "playbook", &[Mounts("\nReviewer: subagent `reviewer`", "")]),
+    scenario(
+        "an outage in other words",
+        "external",
+        &[Fails(
+            CHAIN,
+            &["upstream connect error or disconnect", "down for maintenance", "服务繁忙", "backend is not ready yet"],
+        )],
+    ),
+    scenario(
+        "a changed result",
+        "external",
+        &[Answers("open_return", &["{\"rma\":\"RT-9\",\"state\":\"open\"}", "{\"data\":{\"id\":7}}"])],
+    ),
+    scenario(
+        "a changed API in other words",
+        "external",
+        &[Fails(&["issue_refund"], &["use /v2/refunds instead", "field currency is required", "method not allowed"])],
+    ),
+    scenario(
+        "a purged record",
+        "external",
+        &[Fails(&["inspect_box", "find_order"], &["nothing on file for it", "record was archived"])],
+    ),
+    scenario("a step that the model skips", "external", &[Miscalls("inspect_box", "")]),
+    scenario(
+        "a wrong value from the model",
+        "external",
+        &[Garbles("inspect_box", &["{\"return_id\": \"the return\"}", "{\"return_id\": 5}"])],
+    ),
+    scenario(
+        "a wrong tool and a changed API",
+        "ambiguous",
+        &[NO_EMAIL, NEWSLETTER, Fails(&["issue_refund"], &["endpoint has been removed"])],
+    ),
+    scenario(
+        "a lacking step and a wrong reviewer",
+        "ambiguous",
+        &[Without("inspect_box"), Mounts("`reviewer`", "`proofreader`")],
+    ),
+];
