@@ -273,6 +273,34 @@ fn no_handle_and_none_of_the_pages_data_is_stored() {
 }
 
 #[test]
+fn what_is_typed_into_a_page_is_not_stored() {
+    let world = World::default();
+    let task = world.task("Sign in");
+    let typed = json!({"target": "e1", "text": "correct-horse"});
+    let code = "await page.getByRole('textbox', { name: 'Password' }).fill('correct-horse');";
+    task.call("browser_type", typed.clone(), Ok(code));
+    open(&task, "- textbox \"Password\" [ref=e1]");
+    task.call("browser_type", typed.clone(), Err("Error: it broke\nCall log:\n  - fill(\"correct-horse\")"));
+    task.call("browser_type", typed, Ok(code));
+    task.call("browser_fill_form", json!({"fields": [{"target": "e1", "value": "correct-horse"}]}), Ok(code));
+    task.end(1.0);
+
+    assert!(!world.stored().contains("correct-horse"));
+    assert!(asset(&world, Kind::Fact, r#""Password" on"#).text.ends_with("is the textbox in the page"));
+}
+
+#[test]
+fn another_tools_arguments_are_no_handles_while_a_page_is_open() {
+    let world = World::default();
+    let task = world.task("Ship it");
+    open(&task, TOOLBAR);
+    task.call("fill_container", json!({"id": "e3"}), Ok("filled"));
+    task.end(1.0);
+
+    assert_eq!(world.texts(Status::Active), [""; 0]);
+}
+
+#[test]
 fn an_episode_of_large_snapshots_is_small() {
     let world = World::default();
     let page = format!("{TOOLBAR}{}", "\n- row [ref=e8]:\n  - link \"Some customer\" [ref=e9]".repeat(2_000));

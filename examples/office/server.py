@@ -7,13 +7,12 @@ from pathlib import Path
 
 
 class Server(ThreadingHTTPServer):
-    """Set `version` or `account`, and the next page that is loaded has it."""
+    """Set `version`, and the next page that is loaded has it."""
 
     def __init__(self, app: str) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.page = (Path(__file__).parent / "apps" / f"{app}.html").read_text(encoding="utf-8")
         self.version = 1
-        self.account = "editor"
         self.done: list[str] = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -23,7 +22,7 @@ class Handler(BaseHTTPRequestHandler):
     server: Server
 
     def do_GET(self) -> None:
-        settings = json.dumps({"version": self.server.version, "account": self.server.account})
+        settings = json.dumps({"version": self.server.version})
         self.reply(self.server.page.replace("{ /* settings */ }", settings))
 
     def do_POST(self) -> None:

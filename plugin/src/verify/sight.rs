@@ -37,9 +37,9 @@ impl Sight {
     /// Adds to a step what it proves of the elements of pages and documents.
     pub fn observe(&mut self, step: &mut Step, whole: bool, knowledge: Knowledge, episode: &mut Episode) {
         let mut findings = Vec::new();
-        let was_led_to: Vec<Finding> = self.promises(step, knowledge);
+        let promises = self.promises(step, knowledge);
         self.is_fresh = self.page.follow(step, whole);
-        if let Some(scene) = step.scene.as_ref().filter(|scene| !scene.aims.is_empty()) {
+        if let Some(scene) = step.scene.as_ref().filter(|scene| !scene.aims.is_empty() && !scene.page.is_empty()) {
             step.findings.clear();
             for (aim, label) in scene.aims.iter().filter_map(|aim| Some((aim, aim.label.as_ref()?))) {
                 let (page, place) = (location::elements(&scene.page), location::place(&scene.page, label));
@@ -52,7 +52,7 @@ impl Sight {
                     });
                     findings.extend(seen.map(|name| Finding::Worked { places: vec![place], name: name.clone() }));
                 } else if is_absent(step) && scene.aims.len() == 1 {
-                    findings.extend(was_led_to.iter().cloned());
+                    findings.extend(promises.iter().cloned());
                     let is_unheard_of = knowledge.locations(&scene.page, label).is_none() && aim.location.is_none();
                     if is_unheard_of
                         && !aim.in_dialog

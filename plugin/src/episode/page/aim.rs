@@ -30,20 +30,31 @@ pub enum Gesture {
     Looks,
 }
 
+/// None for a tool that is not a browser's, such as `fill_order`.
 pub fn gesture(tool: &str) -> Option<Gesture> {
-    let is = |matches: fn(&str) -> bool| words(tool).any(matches);
-    let is_browser = is(|word| is_one_of!(word, "browser playwright puppeteer chrome"));
-    match () {
-        _ if is(|word| is_one_of!(word, "navigate goto reload")) => Some(Gesture::Loads),
-        _ if is(|word| is_one_of!(word, "click dblclick tap hover press fill drag")) => Some(Gesture::Acts),
-        _ if tool == "type"
-            || (is_browser && is(|word| is_one_of!(word, "type select check drop upload evaluate run"))) =>
-        {
-            Some(Gesture::Acts)
-        }
-        _ if tool.ends_with("wait_for") || (is_browser && is(|word| word == "wait")) => Some(Gesture::Waits),
-        _ => (is_browser || is(|word| word == "snapshot")).then_some(Gesture::Looks),
-    }
+    let own = tool.rsplit("__").next().unwrap_or(tool);
+    let is = |matches: fn(&str) -> bool| words(own).any(matches);
+    let gesture = match () {
+        _ if is(|word| is_one_of!(word, "navigate goto reload")) || own == "new_page" => Gesture::Loads,
+        _ if is(|word| is_one_of!(word, "click dblclick tap hover press fill drag type")) => Gesture::Acts,
+        _ if is(|word| word == "wait") => Gesture::Waits,
+        _ if is(|word| word == "snapshot") => Gesture::Looks,
+        _ if !is_browser(tool) => return None,
+        _ if is(|word| is_one_of!(word, "option check drop upload evaluate run")) => Gesture::Acts,
+        _ => Gesture::Looks,
+    };
+    let is_bare = words(own).all(|word| {
+        is_one_of!(
+            word,
+            "navigate goto reload click dblclick tap hover press fill drag type wait snapshot \
+             new take get for to back page url element form key text"
+        )
+    });
+    (is_bare || is_browser(tool)).then_some(gesture)
+}
+
+pub fn is_browser(tool: &str) -> bool {
+    words(tool).any(|word| is_one_of!(word, "browser playwright puppeteer chrome"))
 }
 
 impl Page {
@@ -57,6 +68,10 @@ impl Page {
         // The agent's own description of an element differs from call to call.
         fields.retain(|key, value| !(value.is_string() && is_one_of!(key, "element startElement endElement")));
         for (key, value) in fields {
+            // What is typed into a page is its data, and may be a password.
+            if gesture == Gesture::Acts && is_one_of!(key, "text value values") {
+                *value = "?".into();
+            }
             let is_target =
                 words(key).last().is_some_and(|word| is_one_of!(word, "target ref uid bid id selector locator"));
             let given = match value {

@@ -97,7 +97,7 @@ impl Page {
             call.mentions.clear();
             call.action = format!("{tool} {}", label::page(url));
         }
-        if gesture == Gesture::Loads || self.address.is_empty() {
+        if gesture == Gesture::Loads || (self.address.is_empty() && !aim::is_browser(tool)) {
             return;
         }
         let mut scene = Scene { page: self.address.clone(), ..Scene::default() };
@@ -126,23 +126,22 @@ impl Page {
         let gesture = aim::gesture(&step.tool).filter(|_| step.language == Language::Fields);
         let aim = step.scene.as_ref().and_then(|scene| scene.aims.first());
         let is_our_file = || self.file.as_ref().is_some_and(|file| step.args.to_string().contains(file));
-        if gesture.is_none() && !is_our_file() && !(step.language == Language::Fields && names_page(&step.tool)) {
+        if gesture.is_none() && !is_our_file() {
             return false;
         }
         let envelope = rows::value(&step.output);
         let output = envelope.as_ref().and_then(rows::unwrapped).unwrap_or(&step.output);
-        if let Some(failure) = aim.filter(|_| !step.succeeded()).and_then(|aim| aim::failure(output, aim)) {
+        // A call's log quotes the element, and what was typed into it.
+        if let (Some(aim), Some(failure)) = (aim, &mut step.failure) {
+            *failure = aim::failure(output, aim).unwrap_or_else(|| failure.clone());
             step.output.clone_from(&failure.signature);
-            step.failure = Some(failure);
             return false;
         }
+        let (was_unknown, is_aimed) = (self.address.is_empty(), aim.is_some());
         match gesture.filter(|_| step.succeeded()) {
             Some(Gesture::Loads) => self.arrive(step.args["url"].as_str().unwrap_or(&self.document.clone())),
             Some(Gesture::Acts) => self.act(aim),
             _ => {}
-        }
-        if !snapshot::is_likely(output) {
-            return false;
         }
         let asked = match gesture {
             None | Some(Gesture::Looks) => {
@@ -150,19 +149,25 @@ impl Page {
             }
             _ => Extent::Whole,
         };
-        let snapshot = snapshot::read(output, if asked == Extent::Whole && !whole { Extent::Part } else { asked });
+        let asked = if asked == Extent::Whole && !whole { Extent::Part } else { asked };
+        let snapshot = if snapshot::is_likely(output) { snapshot::read(output, asked) } else { Snapshot::default() };
         if let Some(url) = snapshot.url.filter(|url| label::document(url) != self.document) {
             self.arrive(url);
+            // An earlier task may have left the page in any state.
+            self.is_as_loaded = !(was_unknown && gesture == Some(Gesture::Acts));
         }
         let is_shown = snapshot.extent != Extent::Nothing;
-        if self.address.is_empty() || !(is_shown || snapshot.file.is_some()) {
-            return false;
+        let has_tree = is_shown || snapshot.file.is_some();
+        if has_tree && !self.address.is_empty() {
+            let revealed = self.see(snapshot);
+            self.is_current &= whole;
+            let scene = step.scene.get_or_insert_with(|| Scene { page: self.address.clone(), ..Scene::default() });
+            scene.revealed = revealed;
         }
-        let revealed = self.see(snapshot);
-        self.is_current &= whole;
-        step.scene.get_or_insert_with(|| Scene { page: self.address.clone(), ..Scene::default() }).revealed = revealed;
-        step.output = format!("Page {}", self.address);
-        is_shown
+        if has_tree || is_aimed {
+            step.output = format!("Page {}", self.address);
+        }
+        is_shown && !self.address.is_empty()
     }
 
     pub fn controls(&self) -> impl Iterator<Item = &Element> {
@@ -299,9 +304,4 @@ impl Page {
             (None, known) => known.map(|(name, _)| (name, Dialog::Closed)),
         };
     }
-}
-
-/// Whether a tool that does not call itself a browser's may still show a page.
-fn names_page(tool: &str) -> bool {
-    super::words(tool).any(|word| super::is_one_of!(word, "page tab web"))
 }

@@ -46,8 +46,8 @@ pub struct Element {
     pub kind: &'static str,
     pub label: String,
     pub within: Arc<Ancestry>,
-    /// It links to one record.
-    pub is_record: bool,
+    /// Where it links to.
+    pub url: String,
     /// The label of the control that brought it into view, which is empty if that label is data.
     pub opener: Option<Arc<str>>,
 }
@@ -77,12 +77,16 @@ impl Element {
     /// Its label, unless that may be data.
     pub fn name(&self) -> Option<&str> {
         let is_own = match self.kind {
-            _ if self.within.in_data || self.is_record => label::is_stock,
+            _ if self.within.in_data || self.links_to_record() => label::is_stock,
             "link" | "treeitem" | "generic" if !self.within.in_navigation => label::is_familiar,
             "dialog" | "option" | "checkbox" | "radio" => label::is_familiar,
             _ => label::is_label,
         };
         is_own(&self.label).then_some(&self.label)
+    }
+
+    fn links_to_record(&self) -> bool {
+        !self.url.is_empty() && (self.url.contains(['=', '@']) || label::page(&self.url).ends_with(path::ID))
     }
 
     /// What stays the same from one snapshot to the next, as a handle may not.
@@ -143,7 +147,7 @@ pub fn read(output: &str, asked: Extent) -> Snapshot<'_> {
     let is_diff = fence.is_some_and(|fence| &fence[1] == "diff");
     let extent = match () {
         _ if is_diff => Extent::Changes,
-        _ if pattern!(r"(?m)^ *- (?:<changed> |ref=\w+ \[unchanged\])").is_match(tree) => Extent::Fragment,
+        _ if pattern!(r"- <changed> | \[unchanged\]").is_match(tree) => Extent::Fragment,
         _ => asked,
     };
     if read_tree(tree, extent, &mut snapshot) {
@@ -160,6 +164,7 @@ fn read_tree(tree: &str, extent: Extent, into: &mut Snapshot) -> bool {
     let mut ancestors: Vec<(usize, Arc<Ancestry>)> = Vec::new();
     // The depth of the latest element, while its own lines go on.
     let mut open = None;
+    let mut last_row: Option<(Arc<Ancestry>, Arc<Ancestry>)> = None;
     let mut has_handles = false;
     for text in tree.lines() {
         let (mark, text) =
@@ -172,7 +177,7 @@ fn read_tree(tree: &str, extent: Extent, into: &mut Snapshot) -> bool {
         open = open.filter(|(depth, list)| *depth < line.depth && *list == mark);
         match (line.element_kind(), elements.last_mut().filter(|_| open.is_some())) {
             (None | Some("generic"), Some(outer)) if line.kind == "/url" => {
-                outer.is_record = line.text.contains(['=', '@']) || label::page(line.text).ends_with(path::ID);
+                outer.url = head(line.text, LABEL_BYTES).to_owned();
             }
             // A control may have its label in a child, and a dialog in its heading.
             (None | Some("generic"), Some(outer)) if outer.label.is_empty() && line.may_name(outer.kind) => {
@@ -182,14 +187,27 @@ fn read_tree(tree: &str, extent: Extent, into: &mut Snapshot) -> bool {
             (Some(kind), _) if mark != "  " => {
                 let label = if has_text_as_label(kind) { line.words() } else { line.label };
                 let (handle, label) = (line.handle.to_owned(), head(label, LABEL_BYTES).to_owned());
-                elements.push(Element { handle, kind, label, within: within.clone(), is_record: false, opener: None });
+                elements.push(Element {
+                    handle,
+                    kind,
+                    label,
+                    within: within.clone(),
+                    url: String::new(),
+                    opener: None,
+                });
                 open = Some((line.depth, mark));
             }
             _ => {}
         }
-        if let Some(inside) = within.inside(line.kind, line.label) {
-            ancestors.push((line.depth, Arc::new(inside)));
+        // The rows of a table have one ancestry between them.
+        let inside = match &last_row {
+            Some((outer, row)) if line.kind == "row" && Arc::ptr_eq(outer, within) => Some(row.clone()),
+            _ => within.inside(line.kind, line.label).map(Arc::new),
+        };
+        if line.kind == "row" {
+            last_row = inside.clone().map(|row| (within.clone(), row));
         }
+        ancestors.extend(inside.map(|inside| (line.depth, inside)));
     }
     has_handles
 }
