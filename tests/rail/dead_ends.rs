@@ -245,3 +245,13 @@ fn a_third_variation_on_a_command_that_keeps_being_rejected_is_flagged() {
     assert!(warns_in_shell(&task, "cat a.txt | awk { print $2 } | sort"));
     assert!(!warns_in_shell(&task, "cut -f2 a.txt"));
 }
+
+#[test]
+fn a_rejection_that_its_own_task_brought_about_is_not_held_against_the_next() {
+    let world = World::default();
+    let task = world.task("Ship it, then change it");
+    task.call("ship", json!({"order": 4711}), Ok("shipped"));
+    task.call("amend", json!({"order": 4711}), Err("a shipped order cannot be amended"));
+    task.end(0.0);
+    assert_eq!(world.task("Change it").ask("amend", json!({"order": 4711})).verdict, Verdict::Allow);
+}

@@ -115,9 +115,9 @@ fn note_rejections(
     episode: &Episode,
     rejected: &mut rustc_hash::FxHashSet<u64>,
 ) -> Result<(), BankError> {
-    for step in &episode.steps {
+    for (at, step) in episode.steps.iter().enumerate() {
         let is_known = shelf.rejections.contains_key(&step.fingerprint) || rejected.contains(&step.fingerprint);
-        if repeat::outlasts_task(step) {
+        if repeat::outlasts_task(step, &episode.steps[..at]) {
             rejected.insert(step.fingerprint);
             ledger.set_rejection(episode, step.fingerprint, step.failure.as_ref())?;
         } else if is_known && step.succeeded() {

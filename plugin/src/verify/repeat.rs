@@ -46,12 +46,16 @@ pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &st
     blake3::keyed_hash(key, &bytes).as_bytes().first_chunk().map_or(0, |first| u64::from_le_bytes(*first))
 }
 
-/// Whether a rejection is worth remembering in later tasks. A missing name is, as a dead end, which can end.
-/// What fails on a page depends on the state that the page was in.
-pub fn outlasts_task(step: &Step) -> bool {
+/// Whether a rejection is worth remembering in later tasks. A missing name is, as a dead end, which can end. One that
+/// followed its own task's changes may be their doing.
+pub fn outlasts_task(step: &Step, earlier: &[Step]) -> bool {
+    let is_undisturbed = || !earlier.iter().any(|step| step.succeeded() && step.effect != Effect::Reads);
     step.findings.is_empty()
-        && step.scene.is_none()
-        && step.failure.as_ref().is_some_and(|failure| failure.cause.is_rejection() && failure.cause != Cause::Unready)
+        && step.failure.as_ref().is_some_and(|failure| match failure.cause {
+            Cause::Malformed => true,
+            Cause::Absent | Cause::Refused => is_undisturbed(),
+            _ => false,
+        })
 }
 
 /// The calls of one task that were rejected, and what has happened since.
