@@ -146,3 +146,15 @@ fn a_model_that_rejects_tool_calls_ends_the_demo_with_advice() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("--actions json"));
 }
+
+#[test]
+fn a_new_rule_refuses_a_shortcut_and_denies_a_call_until_the_agent_repairs_it() {
+    let story = String::from_utf8(demo(&[], None).stdout).unwrap();
+    let mut rest = story.split_once("A new rule").unwrap().1;
+    for next in ["refused by the ontology", "the call was denied", "privacy_scan  shop_customers", "wrote 40 rows  ✓"]
+    {
+        rest = rest.split_once(next).unwrap_or_else(|| panic!("{next:?} does not follow in:\n{rest}")).1;
+    }
+    let last = rest.split_once("told before it tries").unwrap().1.split_once("wrote 120 rows  ✓").unwrap().0;
+    assert!(!last.contains("the call was denied"), "{last}");
+}

@@ -66,14 +66,14 @@ impl Display {
         self.line(runs);
         let told = Style::new().cyan();
         self.labelled("told", &told, &runs.on.context.experience, &told);
-        self.turns(runs);
+        self.turns(&runs.on);
     }
 
     /// As [`Display::close_up`], without what the task was told.
     pub fn steps(&mut self, runs: &Both<Run>) {
         self.space();
         self.line(runs);
-        self.turns(runs);
+        self.turns(&runs.on);
     }
 
     /// What a person or an engine did between tasks.
@@ -81,17 +81,26 @@ impl Display {
         self.labelled(label, &Style::new().magenta(), text, &Style::new());
     }
 
-    fn turns(&mut self, runs: &Both<Run>) {
+    /// All that happened in a task that ran only with the rail on.
+    pub fn alone(&mut self, run: &Run) {
+        self.space();
+        self.print(format!("  {}", style(&run.context.request).bold()));
+        let told = Style::new().cyan();
+        self.labelled("told", &told, &run.context.experience, &told);
+        self.turns(run);
+    }
+
+    fn turns(&mut self, run: &Run) {
         let plain = Style::new();
-        for turn in &runs.on.context.turns {
+        for turn in &run.context.turns {
             match turn {
                 Turn::Calls(steps) => steps.iter().for_each(|step| self.step(step)),
                 Turn::Refused { reason, .. } => self.labelled("refused", &Style::new().red(), reason, &plain),
             }
         }
         let (verdict, colour) =
-            if runs.on.solved { ("✓", Style::new().green()) } else { ("✗ wrong", Style::new().red()) };
-        self.labelled("answer", &colour, &format!("{}  {verdict}", runs.on.answer), &colour);
+            if run.solved { ("✓", Style::new().green()) } else { ("✗ wrong", Style::new().red()) };
+        self.labelled("answer", &colour, &format!("{}  {verdict}", run.answer), &colour);
         self.space();
     }
 

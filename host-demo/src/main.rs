@@ -8,6 +8,7 @@ mod display;
 mod environment;
 mod explorer;
 mod flywheel;
+mod guarded;
 mod model;
 mod stage;
 mod story;

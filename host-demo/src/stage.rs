@@ -40,7 +40,7 @@ pub struct Stage {
     /// Every request so far.
     pub requests: Vec<&'static str>,
     /// The library that the rails follow.
-    library: PathBuf,
+    pub library: PathBuf,
     /// Holds the bank and the demo's copy of the library. It is the last field, so that it outlives the rails.
     _folder: TempDir,
 }

@@ -7,14 +7,14 @@ use ttse_host_api::{Consult, Scope};
 
 use crate::agent::WORKSPACE;
 use crate::display::Display;
-use crate::flywheel;
 use crate::stage::Stage;
 use crate::task::Task;
+use crate::{flywheel, guarded};
 
 type Chapter = fn(&mut Stage, &mut Display) -> Result<()>;
 
 const CHAPTERS: &[Chapter] =
-    &[first_tasks, later_tasks, renamed_column, hot_reload, what_was_learned, flywheel::chapter];
+    &[first_tasks, later_tasks, renamed_column, hot_reload, what_was_learned, flywheel::chapter, guarded::chapter];
 
 pub fn tell(stage: &mut Stage, display: &mut Display) -> Result<()> {
     display.opening(&stage.mind.label(), &stage.rails.on.status());

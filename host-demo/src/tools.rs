@@ -35,6 +35,12 @@ pub const TOOLS: &[Tool] = &[
     Tool { name: "read_file", description: "Reads a text file.", parameters: &["path"], run: read_file },
     Tool { name: "snapshot", description: "Freezes a copy of a table.", parameters: &["table"], run: snapshot },
     Tool { name: "export", description: "Writes a table to a file.", parameters: &["table", "path"], run: export },
+    Tool {
+        name: "privacy_scan",
+        description: "Finds personal data in a table.",
+        parameters: &["table"],
+        run: privacy_scan,
+    },
 ];
 
 /// The tools as one task has them.
@@ -138,4 +144,10 @@ fn export(bench: &mut Workbench, args: &[&str]) -> Outcome {
     let rows = bench.snapshots.get(table).ok_or("a live table cannot be exported: take a snapshot first")?;
     fs::write(bench.path(path)?, rows).map_err(|error| format!("{path}: {error}"))?;
     Ok(format!("wrote {} rows", rows.lines().count() - 1))
+}
+
+fn privacy_scan(bench: &mut Workbench, args: &[&str]) -> Outcome {
+    let header = bench.query(&format!("SELECT * FROM \"{}\" LIMIT 0", args[0].replace('"', "\"\"")), ",")?;
+    let is_personal = |column: &&str| ["full_name", "city", "mail", "phone"].iter().any(|word| column.contains(word));
+    Ok(format!("{} columns hold personal data", header.split(',').filter(is_personal).count()))
 }

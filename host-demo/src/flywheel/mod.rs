@@ -100,7 +100,7 @@ fn turn(stage: &Stage, display: &mut Display) -> Result<Flywheel> {
 }
 
 /// Passes on what the person at the demo's controls decides.
-fn govern(rail: &Rail, order: Order) -> Result<Value> {
+pub fn govern(rail: &Rail, order: Order) -> Result<Value> {
     let reply = rail.call(&Govern { by: "the demo".into(), order });
     if let Some(error) = reply.error { bail!(error) } else { Ok(reply.result) }
 }
