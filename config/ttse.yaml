@@ -11,6 +11,7 @@ react:
     inject_enabled: true            # give tasks prompts, warnings and notes
     evolve_enabled: true            # store episodes and learn from them
     bank: ~                         # a folder or postgres://…; by default ttse/bank in your data folder
+    spool_dir: ~                    # with postgres://…, where finished tasks wait; by default ttse/spools there
 
     inject_budget_chars: 2000       # no prompt is longer
     consult_top_k: 8                # results of an explicit consult

@@ -33,4 +33,4 @@ pub use govern::{Govern, Governed, Order};
 pub use host::{Capability, Host, LlmMessage, LlmReply, LlmRequest, Service};
 pub use loader::{ConfigSource, LoadError, Rail, asks_for_guard, library_file_name};
 pub use message::*;
-pub use settings::{SettingsError, settings, user_config_path};
+pub use settings::{SettingsError, read_configuration, settings, user_config_path};

@@ -1,12 +1,17 @@
 //! Finds the rail's block in a host's configuration, and expands the variables in it.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_saphyr::UserMessageFormatter;
 use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
+
+/// Far above any host's whole configuration.
+const MAX_CONFIG_BYTES: u64 = 4 << 20;
 
 /// A configuration from which the rail's block cannot be read.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -36,6 +41,15 @@ enum React {
 /// The file that is read when a host or a command names none.
 pub fn user_config_path() -> Option<PathBuf> {
     Some(dirs::config_dir()?.join("ttse").join("ttse.yaml"))
+}
+
+/// The text of a configuration file. One that is too large to be a configuration is refused without being read.
+pub fn read_configuration(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_CONFIG_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_CONFIG_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MB", MAX_CONFIG_BYTES >> 20)));
+    }
+    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8; save it in that encoding"))
 }
 
 /// The `react.ttse` or top-level `ttse` block of a YAML or JSON document; `Null` when it has none.

@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::fmt::{Debug, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
@@ -17,7 +17,8 @@ use ttse_host_api::abi::{Log, ModuleRef, Plugin, State};
 use ttse_host_api::{Host, Request};
 
 use crate::Rail;
-use crate::config::{Config, data_dir};
+use crate::bank::Location;
+use crate::config::Config;
 
 #[abi_stable::export_root_module]
 fn module() -> ModuleRef {
@@ -43,13 +44,9 @@ impl Plugin for Exported {
         Config::parse(text, base_dir).map_err(|error| error.to_string())
     }
 
-    /// The same however the bank's path is spelt, and whether or not its folder exists yet.
+    /// Only a file must be handed from one build to the next; a server takes both at once.
     fn ledger(config: &Config) -> String {
-        let bank = config.bank.as_ref().map_or_else(|| data_dir().join("bank"), PathBuf::from);
-        let resolved = bank.ancestors().find_map(|existing| {
-            Some(existing.canonicalize().ok()?.iter().chain(bank.strip_prefix(existing).ok()?).collect())
-        });
-        resolved.unwrap_or(bank).display().to_string()
+        Location::of(config).ok().and_then(|location| location.file()).unwrap_or_default().display().to_string()
     }
 
     fn open(config: Config, host: Host) -> Self {

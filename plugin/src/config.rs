@@ -41,6 +41,7 @@ pub struct Config {
     pub inject_enabled: bool,
     pub evolve_enabled: bool,
     pub bank: Option<String>,
+    pub spool_dir: Option<PathBuf>,
     pub inject_budget_chars: usize,
     pub consult_top_k: usize,
     pub consult_retrieve_mode: RetrieveMode,
@@ -140,6 +141,7 @@ impl Default for Config {
             inject_enabled: true,
             evolve_enabled: true,
             bank: None,
+            spool_dir: None,
             inject_budget_chars: 2000,
             consult_top_k: 8,
             consult_retrieve_mode: RetrieveMode::Hybrid,
@@ -172,7 +174,7 @@ impl Config {
         let users = || ttse_host_api::user_config_path().filter(|path| path.exists());
         let Some(path) = path.map(Path::to_owned).or_else(users) else { return Ok(Self::default()) };
         let unreadable = |source| ConfigError::Unreadable { path: path.clone(), source };
-        let text = std::fs::read_to_string(&path).map_err(unreadable)?;
+        let text = ttse_host_api::read_configuration(&path).map_err(unreadable)?;
         let file = std::path::absolute(&path).map_err(unreadable)?;
         Self::parse(&text, file.parent().unwrap_or(&file))
             .map_err(|error| ConfigError::InFile { path, error: Box::new(error) })
@@ -195,6 +197,7 @@ impl Config {
         config.validate()?;
         config.base_dir = base_dir.to_owned();
         config.ontology.packs = config.ontology.packs.iter().map(|pack| config.resolve(pack)).collect();
+        config.spool_dir = config.spool_dir.as_ref().map(|folder| config.resolve(folder));
         if let Some(folder) = config.bank.as_ref().filter(|bank| !bank.contains("://")) {
             config.bank = Some(config.resolve(Path::new(folder)).to_string_lossy().into_owned());
         }

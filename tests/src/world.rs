@@ -12,6 +12,8 @@ use ttse_plugin::asset::{Asset, Status};
 use ttse_plugin::bank::Filter;
 use ttse_plugin::config::Config;
 
+use crate::postgres::{self, Postgres};
+
 /// The workspace of tasks that name no other.
 pub const WORKSPACE: &str = "shop";
 
@@ -42,12 +44,27 @@ impl World {
     }
 
     pub fn hosted(settings: &str, host: Host) -> Self {
+        let bank = if postgres::is_chosen() { Postgres::shared().new_bank() } else { "bank".to_owned() };
+        Self::at(bank, settings, host)
+    }
+
+    /// For a test that is about SQLite's files, whichever store is chosen.
+    pub fn on_sqlite(settings: &str) -> Self {
+        Self::at("bank".into(), settings, Host::default())
+    }
+
+    pub fn at(bank: String, settings: &str, host: Host) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let block: String =
-            format!("enabled: true\nbank: bank\n{settings}").lines().map(|line| format!("  {line}\n")).collect();
+        let block = format!("enabled: true\nbank: {bank}\nspool_dir: bank\n{settings}");
+        let block: String = block.lines().map(|line| format!("  {line}\n")).collect();
         std::fs::write(folder.path().join("ttse.yaml"), format!("ttse:\n{block}")).unwrap();
         let config = Config::load(Some(&folder.path().join("ttse.yaml"))).unwrap();
         Self { rail: Rail::open(config, host), folder }
+    }
+
+    /// The bank's folder or URL.
+    pub fn bank(&self) -> String {
+        Config::load(Some(&self.path("ttse.yaml"))).unwrap().bank.unwrap()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -89,7 +106,7 @@ impl World {
         texts
     }
 
-    /// Every byte in the bank's folder. Another process reads it, since closing the ledger's file here would drop its locks.
+    /// Every byte in the bank. Another process reads it, since closing the ledger's file here would drop its locks.
     pub fn stored(&self) -> String {
         self.rail.flush();
         let cat = Command::new("find")
@@ -97,7 +114,12 @@ impl World {
             .args(["-type", "f", "-exec", "cat", "{}", "+"])
             .output()
             .unwrap();
-        String::from_utf8_lossy(&cat.stdout).into_owned()
+        let rows = if self.rail.bank().is_some_and(|bank| bank.location().file().is_none()) {
+            postgres::dump(&self.bank())
+        } else {
+            String::new()
+        };
+        rows + &String::from_utf8_lossy(&cat.stdout)
     }
 
     /// `ttse`, at home in this world.

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use ttse_host_api::Scope;
 use ttse_plugin::asset::Status;
-use ttse_plugin::bank::{Bank, BankError, Filter};
+use ttse_plugin::bank::{Bank, BankError, Filter, Location};
 use ttse_plugin::config::{Approval, Config};
 use ttse_plugin::ontology::Packs;
 use ttse_plugin::services::embedder::Embedder;
@@ -99,10 +99,10 @@ pub fn run(context: &Context) -> Result<()> {
 
 impl Setup {
     fn of(config: Config, scope: Scope) -> Self {
-        let folder = config.bank.as_ref().map_or_else(|| ttse_plugin::config::data_dir().join("bank"), Into::into);
-        let is_remote = config.bank.as_ref().is_some_and(|bank| bank.contains("://"));
+        let is_absent =
+            Location::of(&config).is_ok_and(|location| location.file().is_some() && !location.folder.exists());
         // A rail that is on would make the bank anyway, and whether it can is the question.
-        let bank = (config.enabled || is_remote || folder.exists()).then(|| Bank::open(&config));
+        let bank = (config.enabled || !is_absent).then(|| Bank::open(&config));
         Self { config, bank, scope }
     }
 
@@ -134,27 +134,22 @@ fn switches(Setup { config, .. }: &Setup) -> Vec<Finding> {
 }
 
 fn bank(setup: &Setup) -> Vec<Finding> {
-    let failed = |error: &BankError| problem(error, recovery(error));
+    let failed = |error: &BankError| problem(error, error.recovery());
     vec![match &setup.bank {
         None => ok("There is none yet; the first task makes it"),
         Some(Err(error)) => failed(error),
-        Some(Ok(bank)) => match bank.write(|ledger| ledger.add_to("seq", 0)) {
-            Ok(_) => ok(format!("{} can be read and written", bank.folder().display())),
+        Some(Ok(bank)) => match bank.write(|ledger| ledger.add_to("seq", 0)).and_then(|_| bank.examine()) {
+            Ok(_) => ok(format!("{} can be read and written", bank.location())),
             Err(error) => failed(&error),
         },
     }]
 }
 
-/// What to do about a bank that does not work.
-fn recovery(error: &BankError) -> &'static str {
-    match error {
-        BankError::Io { .. } => "Make that folder writable, or set `bank` to another.",
-        _ => "Tasks go on without experience until this is mended. The bank was left as it is.",
-    }
-}
-
 fn spool(setup: &Setup) -> Vec<Finding> {
-    let Some(spool) = setup.bank().map(|bank| &bank.spool) else { return Vec::new() };
+    // It matters most while the ledger cannot be opened.
+    let Some(Ok(Bank { spool, .. })) = setup.bank.as_ref().map(|_| Bank::unconnected(&setup.config)) else {
+        return Vec::new();
+    };
     let (waiting, failed) = (spool.waiting().unwrap_or_default(), spool.failed().unwrap_or_default());
     let waiting = waiting.first().map(|_| {
         note(format!("Finished tasks that are not learned yet: {}", waiting.len()), "Any running rail learns them.")
@@ -175,7 +170,7 @@ fn workspace(setup: &Setup) -> Vec<Finding> {
     });
     let (tasks, assets) = match read {
         Ok(both) => both,
-        Err(error) => return vec![problem(&error, recovery(&error))],
+        Err(error) => return vec![problem(&error, error.recovery())],
     };
     let here = tasks.iter().find(|(workspace, _)| workspace == name).map_or(0, |(_, count)| *count);
     let count = |status| assets.iter().filter(|asset| asset.status == status).count();

@@ -1,16 +1,11 @@
 //! Reads the configuration, and as much of its meaning as the loader needs when there is no library to ask.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 
 use serde_json::Value;
 
 use super::LoadError;
-use crate::{settings, user_config_path};
-
-/// Far above any host's whole configuration.
-const MAX_CONFIG_BYTES: u64 = 4 << 20;
+use crate::{read_configuration, settings, user_config_path};
 
 /// Where a rail's configuration comes from.
 #[derive(Debug, Clone, Default)]
@@ -72,13 +67,8 @@ pub fn anchored(path: PathBuf) -> PathBuf {
 }
 
 fn read(path: &Path) -> Result<Document, LoadError> {
-    let unreadable = |cause: String| LoadError::Unreadable { path: path.into(), cause };
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_CONFIG_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error: io::Error| unreadable(error.to_string()))? as u64 > MAX_CONFIG_BYTES {
-        return Err(unreadable(format!("it is larger than {} MB", MAX_CONFIG_BYTES >> 20)));
-    }
-    let text = String::from_utf8(bytes).map_err(|_| unreadable("it is not UTF-8; save it in that encoding".into()))?;
+    let text = read_configuration(path)
+        .map_err(|error| LoadError::Unreadable { path: path.into(), cause: error.to_string() })?;
     Ok(Document { text, base_dir: path.parent().unwrap_or(path).into() })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::BankError;
-use super::store::{Access, Cell, Row, Store};
+use super::store::{Cell, Row, Store};
 use crate::asset::{Asset, AssetId, Change, Evidence, Kind, Status, Version};
 use crate::config::Approval;
 use crate::episode::failure::Failure;
@@ -36,9 +36,9 @@ pub struct Filter {
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) fn begin(store: &'a mut dyn Store, access: Access) -> Result<Self, BankError> {
-        store.begin(access)?;
-        Ok(Self { store, seq: None, open: true, ontology: None, approval: Approval::Skills })
+    /// Takes over the transaction that the store has begun.
+    pub(super) fn begun(store: &'a mut dyn Store) -> Self {
+        Self { store, seq: None, open: true, ontology: None, approval: Approval::Skills }
     }
 
     pub(super) fn commit(mut self) -> Result<(), BankError> {
@@ -59,11 +59,15 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn migrate(&mut self) -> Result<(), BankError> {
         let format = self.format()?;
-        MIGRATIONS[format..].iter().try_for_each(|migration| self.store.script(migration))?;
+        MIGRATIONS[format..].iter().try_for_each(|migration| self.store.define(migration))?;
         if format == 0 {
             self.set_meta("hash_key", &uuid::Uuid::new_v4().to_string())?;
         }
         self.set_meta("format", &MIGRATIONS.len().to_string())
+    }
+
+    pub(super) fn check_files(&mut self) -> Result<(), BankError> {
+        self.store.check_files()
     }
 
     pub fn execute(&mut self, sql: &str, params: &[Cell]) -> Result<(), BankError> {

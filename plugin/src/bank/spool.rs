@@ -5,6 +5,8 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,10 @@ use crate::episode::feedback::Feedback;
 
 const WAITING: &str = "json";
 const SET_ASIDE: &str = "failed";
+/// How the name of a file starts until it is whole.
+const UNFINISHED: &str = ".tmp";
+/// A file that is unfinished for this long was left by a process that died, and its task was never acknowledged.
+const ABANDONED: Duration = Duration::from_secs(60);
 
 /// Something to learn from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -29,24 +35,45 @@ pub enum Entry {
 #[derive(Debug)]
 pub struct Spool {
     folder: PathBuf,
+    /// The number in the latest name. It is the time, but never goes back, so a clock that does cannot reorder entries.
+    latest: AtomicI64,
 }
 
 impl Spool {
     pub fn open(folder: PathBuf) -> Result<Self, BankError> {
         super::create_private(&folder)?;
-        Ok(Self { folder })
+        let spool = Self { folder, latest: AtomicI64::new(0) };
+        let number = |path: &PathBuf| path.file_name()?.to_str()?.split_once('-')?.0.parse().ok();
+        spool.latest.store(spool.files()?.iter().filter_map(number).max().unwrap_or(0), Ordering::Relaxed);
+        Ok(spool)
+    }
+
+    /// Removes what dead processes left half written.
+    pub fn sweep(&self) -> Result<(), BankError> {
+        let is_abandoned = |path: &&PathBuf| {
+            let age =
+                || Some(path.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_else(|ahead| ahead.duration()));
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(UNFINISHED.as_bytes()))
+                && age().is_some_and(|age| age > ABANDONED)
+        };
+        self.files()?.iter().filter(is_abandoned).for_each(|path| self.remove(path));
+        Ok(())
     }
 
     /// Once this returns, the entry survives the death of the process.
     pub fn append(&self, entry: &Entry) -> Result<PathBuf, BankError> {
         let body = serde_json::to_vec(entry)?;
-        let path = self.folder.join(format!("{:020}-{}.{WAITING}", Time::now().0, uuid::Uuid::new_v4().simple()));
+        let now = Time::now().0;
+        let next = |latest: i64| now.max(latest.saturating_add(1));
+        let number = next(self.latest.update(Ordering::Relaxed, Ordering::Relaxed, next));
+        let path = self.folder.join(format!("{number:020}-{}.{WAITING}", uuid::Uuid::new_v4().simple()));
         let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            let mut file = tempfile::NamedTempFile::with_prefix_in(UNFINISHED, &self.folder)?;
             file.write_all(&body)?;
             file.persist(&path).map_err(|error| error.error)
         };
-        write().map_err(BankError::at(&self.folder))?;
+        // A process whose clock is wrong may have swept the file away.
+        write().or_else(|_| write()).map_err(BankError::at(&self.folder))?;
         Ok(path)
     }
 
@@ -87,11 +114,9 @@ impl Spool {
         let _ = std::fs::remove_file(path);
     }
 
-    /// Keeps an entry that cannot be learned out of the way of the others.
-    pub fn set_aside(&self, path: &Path, why: &dyn std::fmt::Display) {
+    /// Keeps an entry that cannot be learned out of the way of the others. Returns where, unless it was gone.
+    pub fn set_aside(&self, path: &Path) -> Option<PathBuf> {
         let kept = path.with_extension(SET_ASIDE);
-        if std::fs::rename(path, &kept).is_ok() {
-            tracing::warn!("a finished task could not be learned ({why}); it is kept as {}", kept.display());
-        }
+        std::fs::rename(path, &kept).ok().map(|()| kept)
     }
 }

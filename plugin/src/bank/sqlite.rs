@@ -83,6 +83,11 @@ impl Store for Sqlite {
         }
     }
 
+    fn check_files(&mut self) -> Result<(), BankError> {
+        let verdict: String = self.0.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        if verdict == "ok" { Ok(()) } else { Err(BankError::Damaged(verdict.replace('\n', " "))) }
+    }
+
     fn has_table(&mut self, name: &str) -> Result<bool, BankError> {
         Ok(self.0.table_exists(None, name)?)
     }
@@ -90,6 +95,13 @@ impl Store for Sqlite {
 
 impl From<rusqlite::Error> for BankError {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Store(error.to_string())
+        use ErrorCode::*;
+        let kind = match error.sqlite_error_code() {
+            Some(DiskFull | ReadOnly | CannotOpen | SystemIoFailure | PermissionDenied) => Self::Unwritable,
+            Some(DatabaseCorrupt | NotADatabase) => Self::Damaged,
+            Some(ConstraintViolation | TooBig) => Self::Refused,
+            _ => Self::Store,
+        };
+        kind(error.to_string())
     }
 }

@@ -34,7 +34,15 @@ pub trait Store: Send {
     ) -> Result<(), BankError>;
     /// Runs statements that have no parameters.
     fn script(&mut self, sql: &str) -> Result<(), BankError>;
+    /// Runs a migration, in which a store may need to say more than the others.
+    fn define(&mut self, sql: &str) -> Result<(), BankError> {
+        self.script(sql)
+    }
     fn begin(&mut self, access: Access) -> Result<(), BankError>;
+    /// Looks for damage, in a store that does not look after its own files.
+    fn check_files(&mut self) -> Result<(), BankError> {
+        Ok(())
+    }
     fn has_table(&mut self, name: &str) -> Result<bool, BankError>;
     /// Rewrites its files without what was deleted. Not for use in a transaction.
     fn scrub(&mut self) -> Result<(), BankError>;

@@ -37,13 +37,19 @@ pub struct Experience {
 
 impl Experience {
     pub fn open(config: Arc<Config>, host: &Host) -> Result<Self, RailError> {
-        let bank = Arc::new(Bank::open(&config)?);
+        let bank = Arc::new(Bank::unconnected(&config)?);
+        // A database that is down will be back, and the learner reports it meanwhile.
+        let outage = match bank.follow() {
+            Err(error @ BankError::Down(_)) => Some(error),
+            opened => opened.map(|()| None)?,
+        };
         let tasks = Arc::new(Mutex::new(Tasks::default()));
         let (idle_bank, idle_tasks) = (bank.clone(), tasks.clone());
         let learner = Learner::start(bank.clone(), move || {
             let idle = idle_tasks.lock().remove_idle();
             idle.iter().for_each(|handle| drop(close(&idle_bank, &idle_tasks, handle, PostTask::default())));
         })?;
+        outage.iter().for_each(|error| learner.complain(error));
         let dreamer = Arc::new(Dreamer::new(bank.clone(), config.clone(), host));
         let scheduled = dreamer.clone();
         learner.every(Duration::from_secs(1), move || scheduled.dream_if_due());

@@ -99,9 +99,12 @@ impl Rail {
 
     pub fn status(&self) -> Status {
         let abilities = *self.abilities.read();
+        let outage = self.bank().and_then(|bank| bank.outage());
+        let outage = outage.map(|why| format!("finished tasks wait on disk until the ledger is back: {why}"));
         let (active, reason) = match &self.experience {
             Err(why) => (false, why.as_str()),
             Ok(_) if !abilities.are_enough() => (false, USELESS_HOST),
+            Ok(_) if let Some(outage) = &outage => (true, outage.as_str()),
             Ok(_) if !abilities.prompts => (true, "the host lacks system_prompt: learning, and injecting nothing"),
             Ok(_) if !abilities.reports => {
                 (true, "the host lacks tool_events: injecting, and neither verifying nor learning")
