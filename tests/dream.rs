@@ -235,3 +235,13 @@ fn a_running_rail_dreams_by_itself() {
     };
     assert!((0..300).any(has_dreamt));
 }
+
+#[test]
+fn what_a_person_enables_is_not_retired_again_by_the_next_dream() {
+    let world = World::with("dream_ttl_days: 3");
+    let id = store(&world, prose("Invoices go out on Mondays", Origin::Model, -4)).id.0;
+    assert_eq!(dream_on(&world, 0).actions[0].rule, Rule::Stale);
+    world.ttse(&["enable", &id]);
+    assert!(dream_on(&world, 1).actions.is_empty());
+    assert_eq!(dream_on(&world, 4).actions[0].rule, Rule::Stale);
+}

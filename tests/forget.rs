@@ -123,3 +123,21 @@ fn every_table_says_whose_its_rows_are() {
         assert!(table.has("asset") || table.has("episode") || by_names || by_hand, "forget would miss {}", table.name);
     }
 }
+
+#[test]
+fn a_warning_that_quoted_them_to_another_user_goes_too() {
+    let world = World::default();
+    let fail = |task: &Task| task.sql("SELECT quokko FROM orders", Err("no such column: quokko"));
+    let first = world.task_in(scope("ada", Some("service")), "List the orders");
+    fail(&first);
+    first.sql("SELECT quokka FROM orders", Ok("[(3,)]"));
+    first.end(None);
+    let second = world.task_in(scope("bo", Some("service")), "Anything");
+    assert!(second.ask("sql", json!({"query": "SELECT quokko FROM orders"})).message.contains("quokka"));
+    fail(&second);
+    second.end(0.0);
+
+    world.ttse(&["forget", "--user", "ada"]);
+    assert!(!world.stored().contains("quokka"));
+    assert_eq!(world.ttse(&["report"])["total"]["warnings_borne_out"], 1);
+}

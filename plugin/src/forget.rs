@@ -7,14 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::asset::fact::Standing;
-use crate::asset::{Asset, Change, Check, Origin, Status, Version};
+use crate::asset::{Asset, AssetId, Change, Check, Origin, Status, Version};
 pub use crate::bank::forget::Target;
 use crate::bank::forget::Trace;
 use crate::bank::store::Cell;
 use crate::bank::tables::{Table, tables};
 use crate::bank::{Bank, BankError, Filter, Ledger};
 use crate::clock::Time;
-use crate::episode::EpisodeId;
+use crate::episode::figures::LIKELY_TO_FAIL;
+use crate::episode::{Episode, EpisodeId};
 use crate::induce;
 
 #[derive(Debug, thiserror::Error)]
@@ -74,7 +75,7 @@ impl Eraser<'_, '_> {
         for workspace in workspaces {
             let is_touched = touched.contains(workspace.as_str());
             let mut shared = Vec::new();
-            for asset in self.ledger.assets(&Filter { workspace: Some(workspace), ..Filter::default() })? {
+            for asset in self.ledger.assets(&Filter { workspace: Some(workspace.clone()), ..Filter::default() })? {
                 if self.target.owns(&asset.scope) {
                     self.ledger.erase_asset(self.tables, &asset.id)?;
                     self.count.assets += 1;
@@ -82,14 +83,14 @@ impl Eraser<'_, '_> {
                     shared.push(asset);
                 }
             }
-            self.cleanse(shared)?;
+            self.cleanse(&workspace, shared)?;
         }
         Ok(())
     }
 
     /// Takes the forgotten tasks out of one workspace's shared assets.
-    fn cleanse(&mut self, shared: Vec<Asset>) -> Result<(), BankError> {
-        let (mut to_mine, mut others) = (FxHashMap::default(), FxHashSet::default());
+    fn cleanse(&mut self, workspace: &str, shared: Vec<Asset>) -> Result<(), BankError> {
+        let (mut to_mine, mut others, mut erased) = (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
         for asset in shared {
             let versions = self.ledger.versions(&asset.id)?;
             let authors = || versions.iter().filter_map(|version| version.change.episode.clone());
@@ -102,6 +103,7 @@ impl Eraser<'_, '_> {
             let cited = self.ledger.evidence(&asset.id)?.into_iter().filter_map(|evidence| evidence.episode);
             self.ledger.erase_asset(self.tables, &asset.id)?;
             self.count.assets += 1;
+            erased.insert(asset.id.clone());
             match asset.origin {
                 Origin::Mined => {
                     others.extend(authors().chain(cited).filter(|other| !self.episodes.contains(other)));
@@ -111,6 +113,9 @@ impl Eraser<'_, '_> {
                 Origin::Person => self.restore(Asset { check: None, reason: None, ..asset })?,
                 _ => {}
             }
+        }
+        if !erased.is_empty() {
+            self.unquote(workspace, &erased)?;
         }
         let others: Vec<_> = others.iter().map(|id| self.ledger.episode(id)).collect::<Result<_, _>>()?;
         for new in induce::relearn(self.ledger, others.into_iter().flatten().collect(), |id| to_mine.contains_key(id))?
@@ -122,6 +127,28 @@ impl Eraser<'_, '_> {
                 }
                 _ => self.restore(new)?,
             }
+        }
+        Ok(())
+    }
+
+    /// What the rail told other tasks, and its verdicts on them, may quote the assets that are erased.
+    fn unquote(&mut self, workspace: &str, erased: &FxHashSet<AssetId>) -> Result<(), BankError> {
+        let mut told = Vec::new();
+        let sql = "SELECT body FROM episodes WHERE workspace = $1 AND body IS NOT NULL";
+        self.ledger.each(sql, &[workspace.into()], |row| {
+            let Episode { id, shown, .. } = row.json(0)?;
+            told.extend(shown.iter().any(|shown| erased.contains(&shown.id)).then_some(id));
+            Ok(())
+        })?;
+        for id in told {
+            let Some(mut episode) = self.ledger.episode(&id)? else { continue };
+            for step in &mut episode.steps {
+                step.note = None;
+                step.warning =
+                    step.warning.take().filter(|text| text.contains(LIKELY_TO_FAIL)).map(|_| LIKELY_TO_FAIL.to_owned());
+            }
+            episode.attribution.iter_mut().for_each(|attribution| attribution.reasons.clear());
+            self.ledger.save_episode(&episode)?;
         }
         Ok(())
     }

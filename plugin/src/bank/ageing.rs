@@ -116,7 +116,7 @@ impl Ledger<'_> {
     }
 
     /// An episode keeps its mark as learned and its figures. A rejection is emptied first, so that views can follow,
-    /// and goes once it has aged again.
+    /// and goes once it has aged again. An escalated answer goes only if a person has decided on it.
     pub fn age_out(&mut self, workspace: Option<&str>, range: (Time, Time), now: Time) -> Result<(), BankError> {
         let (mut params, only) = bounds(workspace, range);
         let sql = format!(
@@ -124,6 +124,7 @@ impl Ledger<'_> {
         );
         self.execute(&sql, &params)?;
         self.execute(&format!("DELETE FROM rejections WHERE body IS NULL AND at >= $1 AND at < $2 {only}"), &params)?;
+        self.execute(&format!("DELETE FROM escalations WHERE decided <> 0 AND at >= $1 AND at < $2 {only}"), &params)?;
         for table in ["waiting_feedback", "forgotten"].into_iter().filter(|_| workspace.is_none()) {
             self.execute(&format!("DELETE FROM {table} WHERE at >= $1 AND at < $2"), &params)?;
         }

@@ -23,6 +23,8 @@ pub use plan::Rule;
 
 /// In `meta`: when the last dream began.
 const LAST_DREAM: &str = "last_dream";
+/// Who a dream's versions are by.
+const BY: &str = "dream";
 /// Edits for each transaction: enough to share its cost, few enough that no hook notices the view taking them in.
 const BATCH: usize = 512;
 
@@ -160,7 +162,8 @@ fn tidy(
     for batch in plan::plan(&assets, &uses, calendar, config.dream_ttl_days).chunks(BATCH) {
         bank.write(|ledger| {
             for edit in batch {
-                if dry_run || commit(ledger, edit, calendar.now)? {
+                let is_free = !was_just_decided(ledger, &edit.old.id, calendar, config.dream_ttl_days)?;
+                if is_free && (dry_run || commit(ledger, edit, calendar.now)?) {
                     let (id, status, text) = (edit.new.id.clone(), edit.new.status, edit.new.text.clone());
                     actions.push(Action { id, rule: edit.rule, status, reason: edit.cause.clone(), text });
                 }
@@ -169,6 +172,15 @@ fn tidy(
         })?;
     }
     Ok(actions)
+}
+
+/// Enabling or approving an asset does not hold it, but a dream must not undo that the next day. Such a version comes
+/// from neither a task nor a dream, and stands for as long as a confirmation would.
+fn was_just_decided(ledger: &mut Ledger, id: &AssetId, calendar: &Calendar, ttl_days: f64) -> Result<bool, BankError> {
+    let sql = "SELECT body FROM versions WHERE asset = $1 AND version > 1 ORDER BY version DESC LIMIT 1";
+    let latest: Option<Change> = ledger.bodies(sql, &[id.0.as_str().into()])?.pop();
+    Ok(latest
+        .is_some_and(|change| change.episode.is_none() && change.by != BY && !calendar.is_older(change.at, ttl_days)))
 }
 
 /// Makes an edit, unless a task or a person has touched what it rests on since it was planned.
@@ -186,6 +198,6 @@ fn commit(ledger: &mut Ledger, edit: &Edit, at: Time) -> Result<bool, BankError>
             ledger.save(&current)?;
         }
     }
-    ledger.revise(edit.new.clone(), Change { cause: edit.cause.clone(), by: "dream".to_owned(), episode: None, at })?;
+    ledger.revise(edit.new.clone(), Change { cause: edit.cause.clone(), by: BY.to_owned(), episode: None, at })?;
     Ok(true)
 }

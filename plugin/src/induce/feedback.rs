@@ -4,7 +4,7 @@
 
 use super::{Lesson, worked};
 use crate::asset::tip::WITNESSES_NEEDED;
-use crate::asset::{Asset, AssetId, Change, Check, Kind, Stance, Status};
+use crate::asset::{Asset, AssetId, Change, Check, Kind, Origin, Stance, Status};
 use crate::bank::draft::Draft;
 use crate::bank::spool::Entry;
 use crate::bank::store::Cell;
@@ -94,16 +94,18 @@ fn give_support(ledger: &mut Ledger, episode: &Episode) -> Result<(), BankError>
 
 /// Only TIPs lose support: a FACT is true or not, whatever became of the task.
 fn withdraw_support(ledger: &mut Ledger, episode: &Episode) -> Result<(), BankError> {
-    let cited = ledger.query(
-        "DELETE FROM evidence WHERE episode = $1 AND stance = $2
-         AND EXISTS (SELECT 1 FROM assets WHERE id = evidence.asset AND kind = 'tip') RETURNING asset",
-        &[episode.id.0.as_str().into(), <&str>::from(Stance::Supports).into()],
-        |row| Ok(AssetId(row.text(0).to_owned())),
-    )?;
+    let support = [episode.id.0.as_str().into(), <&str>::from(Stance::Supports).into()];
+    let sql = "SELECT asset FROM evidence WHERE episode = $1 AND stance = $2";
+    let cited = ledger.query(sql, &support, |row| Ok(AssetId(row.text(0).to_owned())))?;
     let witness = episode.witness();
     for mut tip in tips(ledger, episode)? {
-        // In a conversation, the witness may stand for another of its tasks.
-        if !cited.contains(&tip.id) && (episode.conversation.is_some() || !tip.witnesses.contains(&witness)) {
+        let (is_cited, is_counted) = (cited.contains(&tip.id), tip.witnesses.contains(&witness));
+        // A model's lesson keeps the quote that it was drawn from.
+        if is_cited && tip.origin == Origin::Mined {
+            let params = [&support[..], &[tip.id.0.as_str().into()]].concat();
+            ledger.execute("DELETE FROM evidence WHERE episode = $1 AND stance = $2 AND asset = $3", &params)?;
+        } else if !is_counted || (!is_cited && episode.conversation.is_some()) {
+            // In a conversation, the witness may stand for another of its tasks.
             continue;
         }
         tip.witnesses.retain(|mark| *mark != witness);
