@@ -47,10 +47,11 @@ pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &st
 }
 
 /// Whether a rejection is worth remembering in later tasks. A missing name is, as a dead end, which can end. One that
-/// followed its own task's changes may be their doing.
+/// followed its own task's changes may be their doing, and what fails on a page depends on the state that the page was in.
 pub fn outlasts_task(step: &Step, earlier: &[Step]) -> bool {
     let is_undisturbed = || !earlier.iter().any(|step| step.succeeded() && step.effect != Effect::Reads);
     step.findings.is_empty()
+        && step.scene.is_none()
         && step.failure.as_ref().is_some_and(|failure| match failure.cause {
             Cause::Malformed => true,
             Cause::Absent | Cause::Refused => is_undisturbed(),
