@@ -163,7 +163,7 @@ fn spool(setup: &Setup) -> Vec<Finding> {
 
 fn workspace(setup: &Setup) -> Vec<Finding> {
     let (Some(bank), name) = (setup.bank(), &setup.scope.workspace) else { return Vec::new() };
-    let read = bank.read(|ledger| {
+    let read: Result<_, BankError> = bank.read(|ledger| {
         let sql = "SELECT workspace, count(*) FROM episodes GROUP BY workspace ORDER BY 2 DESC";
         let tasks = ledger.query(sql, &[], |row| Ok((row.text(0).to_owned(), row.integer(1))))?;
         Ok((tasks, ledger.assets(&Filter { workspace: Some(name.clone()), ..Filter::default() })?))
