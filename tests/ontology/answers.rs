@@ -173,6 +173,18 @@ fn without_a_model_the_answer_awaits_a_person_whose_decision_the_host_then_gets(
 }
 
 #[test]
+fn a_decided_answer_ages_out_and_one_that_waits_does_not() {
+    let desk = Desk::with(DESK, "episode_ttl_days: 0");
+    for text in ["Sorry.", "So sorry."] {
+        answer(&desk.task("A complaint"), text);
+    }
+    desk.ttse(&["ontology", "pass", desk.ttse(&["ontology", "answers"])[0]["id"].as_str().unwrap()]);
+    desk.ttse(&["dream"]);
+    assert_eq!(desk.ttse(&["ontology", "answers", "--decided"]), json!([]));
+    assert_eq!(desk.ttse(&["ontology", "answers"])[0]["answer"], "Sorry.");
+}
+
+#[test]
 fn an_answer_that_trips_the_breaker_goes_to_a_person() {
     let desk = Desk::new();
     let task = desk.task("Refund it");
