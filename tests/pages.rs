@@ -188,6 +188,29 @@ fn an_error_that_quotes_nothing_is_charged_to_the_element_aimed_at() {
 }
 
 #[test]
+fn waiting_in_vain_doubts_a_fact_unless_its_menu_is_still_closed() {
+    let wait_for_export = |world: &World| {
+        let task = world.task(REQUEST);
+        play(&task, SHEETS_2, 1);
+        let found = "Found 1 match:\n\n- dialog \"What's new\" [ref=e83]:\n  - button \"Not now\" [ref=e86]";
+        task.call("browser_find", json!({"text": "Not now"}), Ok(found));
+        task.call("browser_click", json!({"target": "e86"}), Ok("Clicked"));
+        task.call("browser_wait_for", json!({"text": "Export"}), Err("TimeoutError: Timeout 2000ms exceeded."))
+    };
+    for (recording, status, said) in
+        [(SHEETS_1, Status::Doubted, "no longer"), (SHEETS_2, Status::Active, IN_FILE_MENU)]
+    {
+        let world = World::default();
+        perform(world.task(REQUEST), recording);
+
+        let note = wait_for_export(&world);
+
+        assert!(note.contains(said), "{note}");
+        assert_eq!(export(&world).status, status);
+    }
+}
+
+#[test]
 fn a_lost_browser_or_a_stale_handle_is_charged_to_nothing() {
     let world = World::default();
     learn_toolbar(&world);

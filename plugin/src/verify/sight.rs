@@ -135,12 +135,12 @@ impl Sight {
         }
     }
 
-    /// Adds where a missing element is known to be, and the TIPs for what has just come into view.
+    /// Adds what opens the way to a missing element, and the TIPs for what has just come into view.
     pub fn advise(&mut self, step: &Step, knowledge: Knowledge, episode: &Episode, remarks: &mut Remarks) {
         let page = &self.page;
         let aims = step.scene.iter().filter(|_| is_absent(step)).flat_map(|scene| &scene.aims);
-        for (fact, _) in aims.filter_map(|aim| knowledge.locations(&page.address, aim.label.as_ref()?)) {
-            if fact.status == Status::Active {
+        for (fact, known) in aims.filter_map(|aim| knowledge.locations(&page.address, aim.label.as_ref()?)) {
+            if fact.status == Status::Active && known.known().any(|at| location::opener(&at.name).is_some()) {
                 remarks.add(wording::shown(fact, knowledge.scope), Some(fact));
             }
         }

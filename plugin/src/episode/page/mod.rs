@@ -266,7 +266,8 @@ impl Page {
             });
             self.elements.extend(shown);
         }
-        if extent != Extent::Part && extent != Extent::Fragment {
+        // After a click, a part of the page does not tell who opened a dialog.
+        if self.is_as_loaded || matches!(extent, Extent::Whole | Extent::Changes) {
             self.watch_dialog();
         }
         self.has_opened |= !revealed.is_empty();
