@@ -29,7 +29,7 @@ pub fn shows_failure(line: &str, output: &str) -> bool {
     };
     let reports = pattern!(concat!(
         r"(?m-u)^(?:npm (?:error|ERR!) |\s*(?:ERR_PNPM|ELIFECYCLE)|error(?:\[\w+\])?: |error Command |ERROR: |Error: |fatal: |FAIL\b",
-        r"|make(?:\[\d+\])?: \*\*\*|Traceback \(|test result: FAILED|\S+: No module named |\S+: error: |Found [1-9]\d* errors?)",
+        r"|make(?:\[\d+\])?: \*\*\*|Traceback \(|test result: FAILED|(?u:\S+): (?:No module named|error:) |Found [1-9]\d* errors?)",
         r"|\b[1-9]\d* (?:failed|failing|errors? in)\b|error TS\d+|BUILD FAIL|\([1-9]\d* errors?,"
     ));
     start.lines().any(complains)
