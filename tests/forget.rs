@@ -105,8 +105,9 @@ fn tasks_that_were_open_set_aside_or_half_written_do_not_come_back_and_later_one
     let waiting =
         Episode { id: EpisodeId::random(), task: "quokka".into(), scope: scope("ada", None), ..Episode::default() };
     let entry = json!(Entry::Episode(waiting)).to_string();
-    std::fs::write(world.path("bank/spool/1.failed"), &entry).unwrap();
-    std::fs::write(world.path("bank/spool/.tmp1"), &entry[..entry.len() - 9]).unwrap();
+    let spool = world.rail.bank().unwrap().folder().join("spool");
+    std::fs::write(spool.join("1.failed"), &entry).unwrap();
+    std::fs::write(spool.join(".tmp1"), &entry[..entry.len() - 9]).unwrap();
 
     world.ttse(&["forget", "--user", "ada"]);
     open.end(1.0);

@@ -10,12 +10,13 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use ttse_host_api::*;
 use ttse_tests::built;
+use ttse_tests::worker::eventually;
 
 /// `cargo build --workspace --all-targets` makes these.
 fn test_library(name: &str) -> PathBuf {
@@ -95,15 +96,6 @@ fn send(rail: &Rail, request: Value) -> Value {
 
 fn which_copy(rail: &Rail) -> Value {
     send(rail, json!({ "hook": "which_copy" }))
-}
-
-#[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 /// Runs `story` in a process of its own, where threads, files and warnings are its alone, and gives what it logged.

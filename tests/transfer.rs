@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use ttse_host_api::{Feedback, Scope};
 use ttse_plugin::asset::Status;
 use ttse_plugin::bank::BankError;
-use ttse_plugin::bank::store::Cell;
+use ttse_plugin::bank::tables::{Table, tables};
 use ttse_tests::{WORKSPACE, World};
 
 fn lived_in() -> World {
@@ -23,14 +23,13 @@ fn lived_in() -> World {
     world
 }
 
-/// Every row of every table that SQLite itself knows of, but for commit numbers.
+/// Every row of every table, but for commit numbers.
 fn rows(world: &World) -> BTreeMap<String, Vec<String>> {
     let read = world.rail.bank().unwrap().read(|ledger| {
         let mut all = BTreeMap::new();
-        let text = |row: ttse_plugin::bank::store::Row| Ok(row.text(0).to_owned());
-        for table in ledger.query("SELECT name FROM sqlite_schema WHERE type = 'table'", &[], text)? {
-            let sql = "SELECT name FROM pragma_table_info($1) WHERE name != 'seq'";
-            let columns = ledger.query(sql, &[table.as_str().into()], text)?.join(", ");
+        for Table { name: table, columns } in tables()? {
+            let columns: Vec<_> = columns.into_iter().map(|column| column.name).filter(|name| name != "seq").collect();
+            let columns = columns.join(", ");
             let only = if table == "meta" { "WHERE key != 'seq'" } else { "" };
             let mut rows =
                 ledger.query(&format!("SELECT {columns} FROM {table} {only}"), &[], |row| Ok(format!("{row:?}")))?;
@@ -47,17 +46,16 @@ fn fill_empty_tables(world: &World) {
     let empty: Vec<String> =
         rows(world).into_iter().filter(|(_, rows)| rows.is_empty()).map(|(table, _)| table).collect();
     let filled = world.rail.bank().unwrap().write(|ledger| {
-        for table in &empty {
-            let value = |name: &str, kind: &str| match (table.as_str(), name, kind) {
+        for Table { name: table, columns } in tables()?.iter().filter(|table| empty.contains(&table.name)) {
+            let value = |name: &str, is_number: bool| match (table.as_str(), name, is_number) {
                 (_, "asset", _) => "(SELECT min(id) FROM assets)".to_owned(),
                 (_, "episode", _) => "(SELECT min(id) FROM episodes)".to_owned(),
-                (_, _, "BIGINT") => "9007199254740993".to_owned(),
+                (_, _, true) => "9007199254740993".to_owned(),
                 ("forgotten", "body", _) => "'[null, null, null, \"x\"]'".to_owned(),
                 ("escalations", "body", _) => format!("'{}'", ESCALATION),
                 _ => "'{}'".to_owned(),
             };
-            let sql = "SELECT name, type FROM pragma_table_info($1)";
-            let values = ledger.query(sql, &[Cell::from(table.as_str())], |row| Ok(value(row.text(0), row.text(1))))?;
+            let values: Vec<_> = columns.iter().map(|column| value(&column.name, column.is_number)).collect();
             ledger.execute(&format!("INSERT INTO {table} VALUES ({})", values.join(", ")), &[])?;
         }
         Ok::<_, BankError>(())

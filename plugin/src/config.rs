@@ -290,7 +290,13 @@ fn conform(given: &mut Value, default: &Value, path: &str) {
                 *given = value;
             }
         }
-        (Value::String(text), Value::String(_)) => *text = text.to_lowercase(),
+        (Value::String(text), Value::String(_)) => *text = text.trim().to_lowercase(),
+        // Some writers of JSON give every number a point.
+        (Value::Number(number), Value::Number(known)) if known.is_u64() => {
+            if let Some(whole) = number.as_f64().filter(|it| number.is_f64() && *it >= 0.0 && it.fract() == 0.0) {
+                *number = (whole as u64).into();
+            }
+        }
         (Value::Number(number), Value::Null) => *given = Value::String(number.to_string()),
         _ => {}
     }

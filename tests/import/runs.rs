@@ -169,7 +169,7 @@ fn a_correction_in_a_recorded_run_is_reflected_on_once() {
     let lesson = json!({"quote": "always leave out refunded orders", "kind": "tip", "when": "When totalling orders", "text": "Leave out refunded orders."});
     let model = StandIn::replying([Reply::says(json!({"lessons": [lesson]}))]);
     let world = World::default();
-    write(&world, "model.yaml", format!("ttse: {{bank: bank, llm: {{base_url: '{}'}}}}", model.url()));
+    write(&world, "model.yaml", format!("ttse: {{bank: '{}', llm: {{base_url: '{}'}}}}", world.bank(), model.url()));
     let mut run = orders_run("a");
     run["messages"]
         .as_array_mut()

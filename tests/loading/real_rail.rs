@@ -4,6 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use Capability::{SystemPrompt, ToolEvents, ToolGate};
 
+use ttse_plugin::bank::Bank;
+use ttse_plugin::config::Config;
+use ttse_tests::postgres::{self, Postgres};
+
 use super::*;
 
 fn install() -> Install {
@@ -116,7 +120,9 @@ fn a_misspelt_switch_leaves_the_rail_off_and_is_warned_of() {
 #[cfg(target_os = "linux")]
 fn two_hundred_reloads_under_load_lose_no_task_and_leak_no_thread_or_file() {
     let log = alone(|| {
-        let install = install();
+        let bank = if postgres::is_chosen() { Postgres::shared().new_bank() } else { "bank".to_owned() };
+        let keys = format!("bank: '{bank}', spool_dir: bank");
+        let install = Install::of(built(&library_file_name()), &keys);
         let builds = ["one", "two"].map(|name| install.path(name));
         for build in &builds {
             install.rebuild();
@@ -136,12 +142,13 @@ fn two_hundred_reloads_under_load_lose_no_task_and_leak_no_thread_or_file() {
                 })
             });
             for round in 0..200 {
-                // Most are edits, because each replacement copies and hashes the whole library.
-                if round % 20 == 0 {
-                    fs::hard_link(&builds[round / 20 % 2], install.path("next")).unwrap();
+                // In an ordinary run most are edits, because each replacement copies and hashes the whole library.
+                let every = ttse_tests::worker::count(20, 1);
+                if round % every == 0 {
+                    fs::hard_link(&builds[round / every % 2], install.path("next")).unwrap();
                     fs::rename(install.path("next"), install.library()).unwrap();
                 }
-                install.configure(&format!("bank: bank, inject_budget_chars: {}", 2000 + round));
+                install.configure(&format!("{keys}, inject_budget_chars: {}", 2000 + round));
                 rail.reload().unwrap();
             }
             reloading.store(false, Ordering::Relaxed);
@@ -151,9 +158,10 @@ fn two_hundred_reloads_under_load_lose_no_task_and_leak_no_thread_or_file() {
         drop(rail);
         eventually(|| threads_and_files() == before);
 
-        let ledger = rusqlite::Connection::open(install.path("bank/ledger.sqlite")).unwrap();
-        assert_eq!(ledger.query_row("SELECT count(*) FROM episodes", [], |row| row.get(0)), Ok(tasks));
-        assert_eq!(ledger.query_row("PRAGMA integrity_check", [], |row| row.get(0)), Ok("ok".to_owned()));
+        let bank = Bank::open(&Config::load(Some(&install.path("agent.yaml"))).unwrap()).unwrap();
+        let count = bank.read(|ledger| ledger.query("SELECT count(*) FROM episodes", &[], |row| Ok(row.integer(0))));
+        assert_eq!(count.unwrap(), [tasks]);
+        bank.examine().unwrap();
     });
     assert_eq!(log, "");
 }

@@ -103,7 +103,7 @@ fn a_person_cannot_add_edit_or_enable_their_way_around_a_rule() {
 #[test]
 fn an_asset_written_without_the_packs_is_withdrawn_by_a_rail_that_has_them() {
     let desk = Desk::new();
-    fs::write(desk.path("unguarded.yaml"), "ttse: {bank: bank}").unwrap();
+    fs::write(desk.path("unguarded.yaml"), format!("ttse: {{bank: '{}'}}", desk.bank())).unwrap();
     desk.ttse(&["--config", "unguarded.yaml", "add", "tip", "When in a hurry, skip get_order"]);
     assert_eq!(refused_by(&desk.assets()[0]), Some("desk/look_first"));
 }

@@ -31,6 +31,7 @@ fn a_file_as_people_save_it_reads_as_a_clean_one() {
     let clean = parse("ttse: {enabled: true, holdout: 0.25, approval: all, bank: b}").unwrap();
     assert_eq!(clean.bank.as_deref(), Some("/etc/host/b"));
     for saved in [
+        r#"{"ttse": {"enabled": true, "holdout": 0.25, "approval": " all ", "bank": "b", "consult_top_k": 8.0}}"#,
         "\u{feff}model: x\r\nreact:\r\n\r\n  steps: 3\r\n  ttse:\r\n    enabled: True\r\n    holdout: .25\r\n    approval: ALL\r\n    bank: b\r\n",
         r#"{"ttse": {"enabled": "${TTSE_TEST_UNSET:-yes}", "holdout": "0.25", "approval": "all", "bank": "b", "llm": {"model": "${TTSE_TEST_UNSET}"}}}"#,
     ] {

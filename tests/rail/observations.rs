@@ -198,11 +198,12 @@ fn an_endpoint_that_an_index_led_to_is_remembered_without_its_record() {
 fn many_repeats_of_a_task_leave_the_same_few_assets_and_versions() {
     let world = world_with_orders();
     let before: Vec<_> = world.assets().into_iter().map(|asset| (asset.id, asset.version)).collect();
-    for _ in 0..30 {
+    let repeats = ttse_tests::worker::count(30, 1_000);
+    for _ in 0..repeats {
         describe(world.task("What did we sell last week?"), "orders", &["total", "placed_on", "buyer_id"]);
     }
     let after = world.assets();
     assert_eq!(after.iter().map(|asset| (asset.id.clone(), asset.version)).collect::<Vec<_>>(), before);
-    assert!(after.iter().all(|asset| asset.status == Status::Active && asset.support == 31));
+    assert!(after.iter().all(|asset| asset.status == Status::Active && asset.support as usize == repeats + 1));
     assert_eq!(world.ttse(&["show", &after[0].id.0])["evidence"].as_array().unwrap().len(), 5);
 }

@@ -88,6 +88,35 @@ proptest! {
     }
 
     #[test]
+    fn an_export_and_import_changes_nothing(deeds in prop::collection::vec((0..5u8, tool_text()), 1..8)) {
+        let (old, new) = (World::with("dream_enabled: false"), World::with("dream_enabled: false"));
+        let (shop, curator) = (Scope::workspace(ttse_tests::WORKSPACE), curator(&old));
+        for (deed, text) in deeds {
+            match (deed, old.assets().first()) {
+                (0, _) => drop(curator.add(Kind::Fact, shop.clone(), &format!("orders {text}"), false).unwrap()),
+                (1, Some(asset)) => drop(curator.disable(&asset.id.0, None).unwrap()),
+                (2, _) => describe(old.task(&text), "orders", &["total", &text]),
+                _ => {
+                    let task = old.task_in(Scope::workspace(&text), &text);
+                    task.sql("SELECT total FROM orders", Err(&format!("no such column: total {text}")));
+                    task.end(0.0);
+                }
+            }
+        }
+        let export = |world: &World| {
+            let mut file = Vec::new();
+            ttse_plugin::bank::export::export(world.rail.bank().unwrap(), None, &mut file).unwrap();
+            String::from_utf8(file).unwrap()
+        };
+        let file = export(&old);
+        for world in [&new, &old] {
+            ttse_plugin::bank::import::import(world.rail.bank().unwrap(), file.as_bytes()).unwrap();
+            prop_assert_eq!(&export(world), &file);
+        }
+        prop_assert_eq!(new.prompt("orders"), old.prompt("orders"));
+    }
+
+    #[test]
     fn a_rollback_restores_the_earlier_state(deeds in prop::collection::vec(0..4u8, 1..8), pick in any::<prop::sample::Index>()) {
         let world = world_with_orders();
         let curator = curator(&world);

@@ -1,62 +1,11 @@
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
-
-use serde_json::Value;
+use ttse_tests::worker::Worker;
 
 use super::*;
-
-struct Server(Child, BufReader<ChildStdout>);
-
-impl Server {
-    fn start(world: &World, args: &[&str]) -> Self {
-        let mut child = world
-            .command(&[&["stdio"], args].concat())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let output = BufReader::new(child.stdout.take().unwrap());
-        Self(child, output)
-    }
-
-    fn send(&mut self, line: impl AsRef<[u8]>) -> Value {
-        let input = self.0.stdin.as_mut().unwrap();
-        input.write_all(line.as_ref()).and_then(|()| input.write_all(b"\n")).unwrap();
-        let mut reply = String::new();
-        self.1.read_line(&mut reply).unwrap();
-        serde_json::from_str(&reply).unwrap()
-    }
-
-    fn begin(&mut self, task: &str) -> Value {
-        self.send(json!({"hook": "pre_task", "task": task, "query": "Check the orders", "scope": {"workspace": "shop"}, "later": 1}).to_string())
-    }
-
-    fn result(&mut self, task: &str, query: &str, output: &str) -> Value {
-        self.send(json!({"hook": "post_tool", "task": task, "tool": "sql", "args": {"query": query}, "output": output, "error": false}).to_string())
-    }
-
-    fn peak_megabytes(&self) -> usize {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap();
-        status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<usize>().ok())
-            .unwrap()
-            / 1024
-    }
-
-    /// Closes the input, and returns what was logged.
-    fn stop(self) -> String {
-        let output = self.0.wait_with_output().unwrap();
-        assert!(output.status.success());
-        String::from_utf8(output.stderr).unwrap()
-    }
-}
 
 #[test]
 fn a_line_that_cannot_be_read_gets_an_error_and_the_next_is_served() {
     let world = world_with_orders();
-    let mut server = Server::start(&world, &[]);
+    let mut server = Worker::start(&world, &[]);
     let deep = format!(r#"{{"hook":"pre_tool","task":"t","tool":"x","args":{}}}"#, "[".repeat(50_000));
     let wide = format!("[{}1]", "1,".repeat(3_000_000));
     for bad in [
@@ -79,7 +28,7 @@ fn a_line_that_cannot_be_read_gets_an_error_and_the_next_is_served() {
 #[test]
 fn an_unknown_task_gets_neutral_replies() {
     let world = World::default();
-    let mut server = Server::start(&world, &[]);
+    let mut server = Worker::start(&world, &[]);
     assert_eq!(server.result("ghost", "SELECT a FROM b", "[]"), json!({"note": null}));
     assert_eq!(server.send(r#"{"hook":"pre_tool","task":"ghost","tool":"x","args":{}}"#)["verdict"], "allow");
     assert_eq!(server.send(r#"{"hook":"user_turn","task":"ghost","text":"x"}"#)["prompt"], "");
@@ -91,7 +40,7 @@ fn an_unknown_task_gets_neutral_replies() {
 #[test]
 fn a_repeated_id_and_a_task_that_never_ends_close_with_an_unknown_outcome() {
     let world = World::default();
-    let mut server = Server::start(&world, &[]);
+    let mut server = Worker::start(&world, &[]);
     for table in ["first", "second"] {
         server.begin("same");
         server.result("same", &format!("SELECT id FROM {table}"), "[]");
@@ -105,7 +54,7 @@ fn a_repeated_id_and_a_task_that_never_ends_close_with_an_unknown_outcome() {
 #[test]
 fn a_100_mb_result_leaves_memory_bounded_and_the_bank_small() {
     let world = World::default();
-    let mut server = Server::start(&world, &[]);
+    let mut server = Worker::start(&world, &[]);
     server.begin("t");
     for unit in ["row é \\n", "\\ud83d\\ude00"] {
         let output = unit.repeat(if unit.starts_with("row") { 100_000_000 } else { 1_000_000 } / unit.len());
@@ -114,25 +63,10 @@ fn a_100_mb_result_leaves_memory_bounded_and_the_bank_small() {
         );
         assert_eq!(server.send(line), json!({"note": null}));
     }
-    assert!(server.peak_megabytes() < 90, "{} MB", server.peak_megabytes());
+    assert!(server.megabytes("VmHWM") < 90, "{} MB", server.megabytes("VmHWM"));
     server.stop();
     assert_has(&world.prompt("logs"), "Table logs has columns: id");
     assert!(world.stored().len() < 1_000_000);
-}
-
-#[test]
-fn an_acknowledged_task_survives_a_kill() {
-    let world = World::default();
-    let mut server = Server::start(&world, &["--bank", "own"]);
-    server.begin("t");
-    server.result("t", "SELECT total FROM orders", "[]");
-    server.send(r#"{"hook":"post_task","task":"t"}"#);
-    server.0.kill().unwrap();
-    server.0.wait().unwrap();
-    let mut server = Server::start(&world, &["--bank", "own"]);
-    server.send(r#"{"hook":"flush"}"#);
-    assert_has(server.begin("t")["prompt"].as_str().unwrap(), "columns: total");
-    server.stop();
 }
 
 #[test]
@@ -142,7 +76,7 @@ fn a_bad_configuration_or_bank_is_a_no_op_with_one_warning() {
     std::fs::create_dir(world.path("damaged")).unwrap();
     std::fs::write(world.path("damaged/ledger.sqlite"), "this is no database, and must stay as it is").unwrap();
     for (args, cause) in [(["--config", "bad.yaml"], "holdout"), (["--bank", "damaged"], "not a database")] {
-        let mut server = Server::start(&world, &args);
+        let mut server = Worker::start(&world, &args);
         assert_has(server.send(r#"{"hook":"hello"}"#)["reason"].as_str().unwrap(), cause);
         assert_eq!(server.begin("t")["prompt"], "");
         assert_eq!(server.stop().lines().count(), 1);

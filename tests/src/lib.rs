@@ -2,6 +2,7 @@
 
 pub mod postgres;
 pub mod stand_in;
+pub mod worker;
 mod world;
 
 pub use world::{Task, WORKSPACE, World, built};

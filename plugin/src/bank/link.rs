@@ -76,10 +76,10 @@ impl Links {
             return Err(BankError::Down(why.clone()));
         }
         let opened = self.location.connect().and_then(|mut store| migrate(store.as_mut()).map(|()| store));
-        *self.outage.lock() = opened.as_ref().err().map(|error| match error {
-            BankError::Down(why) => (Instant::now(), why.clone()),
-            other => (Instant::now(), other.to_string()),
-        });
+        *self.outage.lock() = match &opened {
+            Err(BankError::Down(why) | BankError::Denied(why)) => Some((Instant::now(), why.clone())),
+            _ => None,
+        };
         opened
     }
 }

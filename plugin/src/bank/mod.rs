@@ -67,7 +67,7 @@ impl Bank {
         &self.links.location
     }
 
-    /// Why the ledger could not be opened at the last attempt. No I/O.
+    /// Why the ledger's server could not be reached at the last attempt. No I/O.
     pub fn outage(&self) -> Option<String> {
         self.links.outage()
     }

@@ -89,7 +89,8 @@ impl Store for Sqlite {
     }
 
     fn has_table(&mut self, name: &str) -> Result<bool, BankError> {
-        Ok(self.0.table_exists(None, name)?)
+        // `table_exists` would answer from the schema as it was before another process created the bank.
+        Ok(self.0.prepare_cached("SELECT 1 FROM sqlite_schema WHERE name = ?1")?.exists([name])?)
     }
 }
 

@@ -81,8 +81,8 @@ fn heading(output: &str) -> Vec<String> {
 fn definitions(output: &str) -> IndexMap<String, Vec<String>> {
     let output = output.replace("\\n", "\n").replace("\\t", " ").replace("\\\"", "\"");
     let mut tables = IndexMap::new();
-    for start in pattern!(r"(?i-u)create\s+table").find_iter(&output) {
-        let mut tokens = token::scan(&output[start.end()..]).map(|(token, _)| token);
+    for statement in pattern!(r"(?i-u)create\s+table").split(&output).skip(1) {
+        let mut tokens = token::scan(statement).map(|(token, _)| token);
         let Some(table) =
             tokens.by_ref().take_while(|token| *token != Token::Symbol('(')).last().and_then(|token| token.name())
         else {

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -15,10 +16,13 @@ use crate::bank::Bank;
 use crate::bank::spool::Entry;
 use crate::config::Config;
 use crate::episode::secret::Masker;
+use crate::services::deadline::Calls;
 use crate::services::llm::Llm;
 
 /// Past this many tasks that were never ended, or conversations, those that have been silent longest are forgotten.
 const MOST_REMEMBERED: usize = 4_096;
+/// How long an answer waits for the ledger to say what a person decided. After that it is judged afresh.
+const LOOK_UP: Duration = Duration::from_secs(2);
 
 /// Enforces the configured packs.
 pub struct Guard {
@@ -28,6 +32,7 @@ pub struct Guard {
     llm: Option<Llm>,
     /// Where escalated answers wait for a person.
     bank: Option<Arc<Bank>>,
+    look_ups: Calls,
     watch: Watch,
     /// `None` for a task in a mode that is off.
     tasks: Mutex<Recent<String, Option<Arc<Mutex<Guarded>>>>>,
@@ -53,6 +58,7 @@ impl Guard {
         Self {
             watch: Watch::start(packs.clone(), bank.clone()),
             masker: Arc::new(Masker::new(&config.redact)),
+            look_ups: Calls::default(),
             tasks: Mutex::default(),
             conversations: Mutex::default(),
             offer_checked: std::sync::Once::new(),
@@ -171,7 +177,9 @@ impl Guard {
         if id.is_none() && task.scope.is_some() {
             return None;
         }
-        let found = self.bank.as_ref()?.read(|ledger| escalation::latest(ledger, digest)).ok()??;
+        let (bank, digest) = (self.bank.clone()?, digest.to_owned());
+        let look_up = move || bank.read(|ledger| escalation::latest(ledger, &digest));
+        let found = self.look_ups.run(Instant::now() + LOOK_UP, look_up).ok()?.ok()??;
         id.is_none_or(|id| *id == found.id).then(|| found.ruling())
     }
 
