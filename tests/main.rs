@@ -5,6 +5,7 @@ mod dream;
 mod embedder;
 mod feedback;
 mod forget;
+mod hosts;
 mod hybrid;
 mod import;
 mod llm;

@@ -52,6 +52,7 @@ pub fn forget(bank: &Bank, target: &Target, now: Time) -> Result<Forgotten, Forg
         let count = Forgotten { tasks: eraser.episodes.len(), ..eraser.count };
         ledger.erase(&tables, target, &traces, now).map(|()| count)
     })?;
+    crate::rail::conversation::saved::erase(bank, |task| target.takes(&task.scope, &task.task))?;
     bank.scrub().map_err(ForgetError::Unscrubbed)?;
     Ok(forgotten)
 }

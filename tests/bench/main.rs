@@ -1,6 +1,7 @@
 //! The benchmarks: `cargo build --release --workspace && target/release/bench [TOPIC…]`. A file per topic.
 
 mod hooks;
+mod hosts;
 mod import;
 mod loader;
 mod ontology;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 const TOPICS: &[(&str, fn())] = &[
     ("hooks", hooks::run),
+    ("hosts", hosts::run),
     ("upkeep", upkeep::run),
     ("import", import::run),
     ("loader", loader::run),

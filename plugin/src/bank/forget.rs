@@ -48,7 +48,7 @@ impl Target {
         self.names().iter().all(Option::is_none)
     }
 
-    fn takes(&self, scope: &Scope, task: &str) -> bool {
+    pub fn takes(&self, scope: &Scope, task: &str) -> bool {
         is_within(self.names(), names_of(scope, task))
     }
 

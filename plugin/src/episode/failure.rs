@@ -82,8 +82,17 @@ pub fn read(call: &Call, args: &Value, output: &str) -> (Failure, Vec<usize>) {
     let message = message(head(output, READ_BYTES));
     let mut cause = cause(call, &message);
     let mut blamed = Vec::new();
-    if !matches!(cause, Cause::Passing | Cause::Malformed) && !is_verdict(&message) {
-        for line in message.lines().filter(|line| says_absent(line)) {
+    let is_routine = call.language == Language::Shell
+        && super::call::main_text(args).is_some_and(|line| !super::call::routine::read(line, ".").is_empty());
+    let has_run = is_verdict(&message) || (is_routine && super::exit::ran_tests(output));
+    // Whatever a build or a test run complains of is news about the code, unless it rejects the command itself.
+    if is_routine && cause != Cause::Passing && (has_run || !pattern!(r"(?im-u)^usage:").is_match(&message)) {
+        cause = Cause::Outcome;
+    }
+    if !matches!(cause, Cause::Passing | Cause::Malformed) && !has_run {
+        // What `make` needed something for is not the thing that it lacks.
+        let lines = message.lines().map(|line| line.split(", needed by ").next().unwrap_or(line));
+        for line in lines.filter(|line| says_absent(line)) {
             blamed.extend(blame(call, line).into_iter().filter(|found| !blamed.contains(found)).collect::<Vec<_>>());
         }
     }

@@ -21,8 +21,10 @@ pub fn mine(lesson: &mut Lesson) {
         for finding in &step.findings {
             if let Finding::Missing { place, name } = finding
                 && let Some((retry, instead)) = alternative(episode, at, place, name)
+                    .map(|(retry, instead)| (retry, instead.to_owned()))
+                    .or_else(|| super::detours::substitute(episode, at, place, name))
             {
-                facts::note_alternative(&mut lesson.editor(retry), place, name, instead);
+                facts::note_alternative(&mut lesson.editor(retry), place, name, &instead);
             }
         }
     }

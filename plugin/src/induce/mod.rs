@@ -1,6 +1,7 @@
 //! After a task: what its episode teaches, committed together with its mark as learned.
 
 mod again;
+mod detours;
 mod facts;
 pub mod feedback;
 pub mod learner;

@@ -7,10 +7,11 @@ use serde_json::Value;
 use super::Lesson;
 use super::facts::REACH;
 use crate::asset::tip::{self, Feature, Judgement, Remedy, Trial, WITNESSES_NEEDED};
-use crate::asset::{Asset, AssetId, Check, Key, Kind, Recovery, Stance, Status, scope_of_results};
+use crate::asset::{Asset, AssetId, Check, Key, Kind, Recovery, Role, Stance, Status, scope_of_results};
 use crate::episode::call::{self, Effect, Language};
 use crate::episode::failure::Cause;
-use crate::episode::{Episode, Step, record};
+use crate::episode::finding::Finding;
+use crate::episode::{Episode, Step, exit, record};
 
 /// A command that changed in more words than this is another command.
 const MOST_REWORDED: usize = 3;
@@ -73,7 +74,9 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
     let between: Vec<&Step> =
         between.filter(|step| step.succeeded() && step.after_steps > failed && step.action != before.action).collect();
     // A failing test that passes after an edit was fixed by the work, and teaches nothing.
-    if failure.cause == Cause::Outcome && between.iter().any(|step| step.effect == Effect::Writes) {
+    // Nor does running other tests than the ones that failed.
+    let is_edit = |step: &&Step| step.effect == Effect::Writes || matches!(&*step.action, "sed" | "perl" | "patch");
+    if failure.cause == Cause::Outcome && (between.iter().any(is_edit) || exit::ran_tests(&before.output)) {
         return None;
     }
     let first = |step: &&Step| (!record::is_record(&step.action)).then(|| Remedy::First(step.action.clone()));
@@ -89,6 +92,12 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
         reworded(before, after).filter(|_| before.findings.is_empty() || before.language == Language::Shell)?
     } else {
         let (key, value) = changed_argument(&before.args, &after.args)?;
+        // A dead end says where a missing file is. "Look for it first" would tell nobody anything.
+        let lacks_file =
+            |finding: &Finding| matches!(finding, Finding::Missing { place, .. } if place.role == Role::File);
+        if before.findings.iter().any(lacks_file) {
+            return None;
+        }
         let supplier =
             value.and_then(Value::as_str).and_then(|text| between.iter().rfind(|step| step.output.contains(text)));
         match (supplier, value) {

@@ -29,7 +29,7 @@ pub fn mine(lesson: &mut Lesson) {
     }
 }
 
-fn of(step: &Step) -> Vec<Routine> {
+pub fn of(step: &Step) -> Vec<Routine> {
     let line = call::main_text(&step.args).filter(|_| step.language == Language::Shell);
     let read = line.into_iter().flat_map(|line| routine::read(line, call::folder_of(&step.args).unwrap_or(".")));
     read.map(|routine| Routine { tool: step.tool.clone(), ..routine }).collect()

@@ -72,6 +72,7 @@ pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a 
     };
     chosen.extend(related().filter(is_example).take(MOST_WORKED_CALLS).map(|candidate| candidate.asset));
 
+    super::toolchain::prune(&mut chosen);
     let mut seen = rustc_hash::FxHashSet::default();
     chosen.retain(|asset| seen.insert(&asset.text));
     chosen

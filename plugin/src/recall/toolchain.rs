@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::rank::{Audience, Candidate};
 use crate::asset::routine::toolchain;
-use crate::asset::{Asset, Check};
-use crate::episode::{head, pattern};
+use crate::asset::{Asset, Check, Listing, Role};
+use crate::episode::{head, is_one_of, pattern};
 
 /// In a monorepo with more, the packages that the request names come first.
 const MOST_ROUTINES: usize = 6;
@@ -39,4 +39,24 @@ fn is_about_code(request: &str) -> bool {
         r"|\w\.(?:rs|py|tsx?|jsx?|go|java|kt|rb|c|cpp|h|cs)\b|(?u:修复|修改|实现|重构|添加|增加|删除|测试|编译|构建|报错|升级)"
     ))
     .is_match(head(request, REQUEST_BYTES))
+}
+
+/// Drops the lists of subcommands and flags that add nothing to the routines beside them.
+pub fn prune(chosen: &mut Vec<&Arc<Asset>>) {
+    let routines = chosen.iter().copied().filter_map(|asset| match asset.test() {
+        Some(Check::Routine(routine)) => Some(routine),
+        _ => None,
+    });
+    let words: Vec<&str> = routines.flat_map(|routine| routine.command.split(' ')).collect();
+    let is_covered = |listing: &Listing| match (listing.place.role, &listing.place.within[..]) {
+        // A project's own scripts are news. What `git` and `cargo` can do is not.
+        (Role::Command, [_folder, _runner]) => {
+            listing.known().all(|it| words.contains(&it.name.as_str()) || is_one_of!(&it.name, "install ci add exec"))
+        }
+        (Role::Command | Role::Flag, [action]) => {
+            action.split(' ').next().is_some_and(|it| it == "git" || words.contains(&it))
+        }
+        _ => false,
+    };
+    chosen.retain(|asset| words.is_empty() || asset.test().is_none() || !asset.listing().is_some_and(is_covered));
 }

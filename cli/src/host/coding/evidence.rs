@@ -136,7 +136,9 @@ pub fn of_result(call: &PreTool, result: &PostTool, site: &Site) -> Vec<PostTool
     let step = |PreTool { task, tool, args, call_id, kind, .. }| {
         let first_line = result.output.lines().next().unwrap_or_default();
         let output = match tool.as_str() {
-            "Bash" if !result.error && shell::prints_files(args["command"].as_str()?) => String::new(),
+            "Bash" if !result.error && shell::prints_files(args["command"].as_str()?) => {
+                site.output(&matched_files(&result.output), args["cwd"].as_str()?)
+            }
             "Bash" => site.output(&result.output, args["cwd"].as_str()?),
             _ if tool.starts_with("mcp__") => result.output.clone(),
             "Grep" | "Glob" if !result.error => site.output(&result.output, "."),
@@ -150,6 +152,14 @@ pub fn of_result(call: &PreTool, result: &PostTool, site: &Site) -> Vec<PostTool
         Some(PostTool { task, tool, args, output, error: result.error, call_id, kind })
     };
     of_call(call, site).into_iter().filter_map(step).collect()
+}
+
+/// The files in a search's `FILE:LINE` rows, which are all that is kept of printed contents.
+fn matched_files(output: &str) -> String {
+    let starts = output.lines().filter_map(|line| Some(line.split_once(':')?.0));
+    let mut files: Vec<&str> = starts.filter(|start| start.contains('/') && !start.contains([' ', '"', '='])).collect();
+    files.dedup();
+    files.join("\n")
 }
 
 /// A result as text, and whether it is an error.

@@ -61,9 +61,11 @@ pub fn read(line: &str, host: &[String], folder: &str, call: &mut Call) {
     let pieces = split(line);
     let mut words: Vec<&str> = Vec::new();
     // After `||` or within `if`, a command may never run, or be expected to fail.
-    let conditional = pieces.iter().any(|piece| match piece {
+    let conditional = pieces.iter().enumerate().any(|(at, piece)| match piece {
         Piece::Operator(operator) => *operator == "||",
-        Piece::Word { raw, .. } => matches!(*raw, "if" | "[" | "[[" | "test"),
+        // `cargo test` is no condition.
+        Piece::Word { raw: "test", .. } => at == 0 || matches!(pieces[at - 1], Piece::Operator(_)),
+        Piece::Word { raw, .. } => matches!(*raw, "if" | "[" | "[["),
     });
     let mut pieces = pieces.iter();
     while let Some(piece) = pieces.next() {
@@ -274,7 +276,7 @@ pub fn package<'a>(program: &str, args: &[&'a str]) -> Option<&'a str> {
 
 /// Whether a command line's output holds the contents of files, or a diff.
 pub fn prints_files(line: &str) -> bool {
-    pattern!(r"(?-u)(?:\A|&&|;|\n)\s*(?:cat|sed|head|tail|nl|less|bat|diff|git (?:--no-pager )?(?:diff|show|blame|log -p)) |git diff\z")
+    pattern!(r"(?-u)(?:\A|&&|;|\n)\s*(?:cat|sed|head|tail|nl|less|bat|diff|rg|grep|git (?:--no-pager )?(?:diff|show|blame|grep|log -p))(?: |\z)")
         .is_match(line)
 }
 

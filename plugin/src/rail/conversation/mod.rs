@@ -3,7 +3,7 @@
 //! A task runs from a prompt to the answer or the next prompt, under its conversation's id. Nothing is told twice, what
 //! has since proved wrong is taken back, and another process can take a conversation up at any point.
 
-mod saved;
+pub(crate) mod saved;
 
 use std::sync::Arc;
 use std::time::Duration;

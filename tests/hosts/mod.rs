@@ -1,0 +1,21 @@
+//! The hosts that are other programs: coding agents and HTTP callers. MCP is tested with its Python client.
+
+mod coding;
+mod conversations;
+mod http;
+mod resident;
+mod served;
+mod session;
+mod setup;
+
+/// The lines of a prompt that state something.
+fn statements(prompt: &str) -> Vec<&str> {
+    prompt.lines().filter_map(|line| line.strip_prefix("- ")).collect()
+}
+
+/// Waits for what another process does in its own time.
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let waits = (0..1_000).take_while(|_| !holds());
+    waits.for_each(|_| std::thread::sleep(std::time::Duration::from_millis(20)));
+    assert!(holds(), "never came to pass: {what}");
+}
