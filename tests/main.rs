@@ -3,11 +3,14 @@
 mod demo;
 mod dream;
 mod embedder;
+mod faults;
 mod feedback;
+mod fleet;
 mod forget;
 mod hosts;
 mod hybrid;
 mod import;
+mod inputs;
 mod llm;
 mod loading;
 mod ontology;

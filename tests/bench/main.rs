@@ -1,5 +1,6 @@
 //! The benchmarks: `cargo build --release --workspace && target/release/bench [TOPIC…]`. A file per topic.
 
+mod fleet;
 mod hooks;
 mod hosts;
 mod import;
@@ -14,6 +15,7 @@ const TOPICS: &[(&str, fn())] = &[
     ("hooks", hooks::run),
     ("hosts", hosts::run),
     ("upkeep", upkeep::run),
+    ("fleet", fleet::run),
     ("import", import::run),
     ("loader", loader::run),
     ("ontology", ontology::run),
