@@ -43,7 +43,9 @@ impl Driver {
         reply: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T, BankError> {
         let runtime = self.0.as_ref().ok_or_else(|| BankError::Down("the connection was lost".into()))?;
-        let reply = match runtime.block_on(async { tokio::time::timeout(patience, reply).await }) {
+        let timed = async { tokio::time::timeout(patience, reply).await };
+        // The caller may be in a runtime of its own.
+        let reply = match tokio::task::block_in_place(|| runtime.block_on(timed)) {
             Ok(reply) => reply.map_err(BankError::from),
             Err(_) => Err(BankError::Down(format!("it did not answer in {} s", patience.as_secs()))),
         };
