@@ -66,8 +66,7 @@ impl Context {
     /// Runs what a person does to the bank, in their name.
     pub fn curate<T, E: Into<anyhow::Error>>(&self, work: impl FnOnce(&Curator) -> Result<T, E>) -> Result<T> {
         let config = self.config()?;
-        let name = ["USER", "USERNAME"].iter().find_map(|variable| std::env::var(variable).ok());
-        let name = name.unwrap_or_else(|| "a person".to_owned());
+        let name = person();
         work(&Curator { bank: &Bank::open(&config)?, masker: Masker::new(&config.redact), name }).map_err(Into::into)
     }
 
@@ -97,6 +96,12 @@ impl Context {
         }
         Ok(())
     }
+}
+
+/// The name that the decisions of whoever runs the command are recorded in.
+pub fn person() -> String {
+    let name = ["USER", "USERNAME"].iter().find_map(|variable| std::env::var(variable).ok());
+    name.unwrap_or_else(|| "a person".to_owned())
 }
 
 /// A folder's workspace: the full path of its repository, or else of itself.

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod command;
+mod console;
 mod context;
 mod host;
 

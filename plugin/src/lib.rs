@@ -7,6 +7,7 @@
 mod abi;
 pub mod asset;
 pub mod bank;
+pub mod browse;
 pub mod clock;
 pub mod config;
 pub mod curate;

@@ -33,7 +33,8 @@ impl Feedback {
         let given = ttse_host_api::Feedback { task: task.clone(), score, comment, edited };
         let reached = context.curate(|curator| -> Result<_> {
             let feedback = feedback::Feedback::read(&given, &curator.masker, Time::now());
-            Ok(induce::feedback::give(curator.bank, feedback.context("the feedback is empty")?)?)
+            let (feedback, by) = (feedback.context("the feedback is empty")?, Some(curator.name.clone()));
+            Ok(induce::feedback::give(curator.bank, feedback::Feedback { by, ..feedback })?)
         })?;
         let episode = reached.as_ref().map(|episode| &episode.id);
         context.print(&serde_json::json!({"task": task, "episode": episode}), || match &reached {

@@ -1,6 +1,7 @@
 //! The commands, a file for each or for a few that belong together.
 
 mod completions;
+mod console;
 mod curate;
 mod doctor;
 mod dream;
@@ -52,6 +53,8 @@ pub enum Command {
     Eval(eval::Eval),
     /// Print the prompt that a task would get
     Recall(recall::Recall),
+    /// Open the web console: see what was learned and whether it helps; approve or undo it
+    Console(console::Console),
     /// List assets
     List(list::List),
     /// Show an asset with its versions and evidence
@@ -117,6 +120,7 @@ impl Command {
             Self::Learn(command) => command.run(context),
             Self::Eval(command) => command.run(context),
             Self::Recall(command) => command.run(context),
+            Self::Console(command) => command.run(context),
             Self::List(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Add(command) => command.run(context),

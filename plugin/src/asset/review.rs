@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Asset, AssetId, Kind, Origin, Status};
 use crate::clock::Time;
 use crate::config::Approval;
+use crate::episode::EpisodeId;
 
 /// An asset's way to approval. Checks and decisions are of one text, so an edit leaves them behind.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,9 +23,27 @@ pub struct Review {
     pub breach: Option<String>,
     pub recorded: Option<Test>,
     pub replayed: Option<Test>,
+    /// The runs of that replay.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pairs: Vec<Pair>,
     /// How many live replays it has had. Each is another chance to pass by luck.
     pub replays: u32,
     pub decision: Option<Decision>,
+}
+
+/// How one run of a replay went, as the runner reports it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub score: f64,
+    pub calls: u32,
+}
+
+/// A past task, run again without the asset and with it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pair {
+    pub episode: EpisodeId,
+    pub without: Run,
+    pub with: Run,
 }
 
 /// The result of one check.
@@ -86,6 +105,11 @@ impl Asset {
             **review = Review { text, sources, outcome_unverified, replaces, ..Review::default() };
         }
         review
+    }
+
+    /// Whether it waits for a person. A doubted FACT or TIP waits for evidence instead.
+    pub fn waits(&self) -> bool {
+        self.status == Status::Proposed || (self.status == Status::Doubted && self.kind.is_procedure())
     }
 
     pub fn decision(&self) -> Option<&Decision> {

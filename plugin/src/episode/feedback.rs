@@ -21,6 +21,9 @@ pub struct Feedback {
     pub score: Option<f64>,
     pub comment: Option<String>,
     pub edited: Option<String>,
+    /// The person who gave it, unless it came from the host.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
     pub at: Time,
 }
 
@@ -35,7 +38,7 @@ impl Feedback {
         let (comment, edited) = (mask(&given.comment), mask(&given.edited));
         let score = given.score.filter(|score| score.is_finite()).map(|score| score.clamp(0.0, 1.0));
         let says_something = score.is_some() || comment.is_some() || edited.is_some();
-        says_something.then(|| Self { task: given.task.clone(), episode: None, score, comment, edited, at })
+        says_something.then(|| Self { task: given.task.clone(), episode: None, score, comment, edited, by: None, at })
     }
 }
 

@@ -77,16 +77,11 @@ pub fn proposals(bank: &Bank, workspace: Option<&str>) -> Result<Vec<Proposal>, 
     for status in [Status::Doubted, Status::Proposed] {
         let filter = Filter { workspace: workspace.map(str::to_owned), kind: None, status: Some(status) };
         waiting.extend(
-            bank.read(|ledger| ledger.assets(&filter))?.iter().filter(|asset| waits(asset)).map(Proposal::from),
+            bank.read(|ledger| ledger.assets(&filter))?.iter().filter(|asset| asset.waits()).map(Proposal::from),
         );
     }
     waiting.sort_by_key(|proposal| (!proposal.kind.is_procedure(), std::cmp::Reverse(proposal.runs)));
     Ok(waiting)
-}
-
-/// A doubted FACT or TIP waits for evidence, not for a person.
-fn waits(asset: &Asset) -> bool {
-    asset.status == Status::Proposed || (asset.status == Status::Doubted && asset.kind.is_procedure())
 }
 
 impl Evolver<'_> {
@@ -138,7 +133,7 @@ fn waiting(ledger: &mut Ledger, id: &str, expected: Option<u32>) -> Result<Asset
     let asset = curate::find(ledger, id)?;
     match expected.filter(|expected| *expected != asset.version) {
         Some(expected) => Err(CurateError::Conflict { id: asset.id, expected, current: asset.version }.into()),
-        None if waits(&asset) => Ok(asset),
+        None if asset.waits() => Ok(asset),
         None => Err(EvolveError::NotWaiting { id: asset.id, status: asset.status }),
     }
 }

@@ -1,6 +1,7 @@
 //! Before a task: which experience it is told. Code decides what may be shown, BM25 orders it, and the budget cuts it.
 
 mod choose;
+pub mod explain;
 mod fuse;
 mod meaning;
 pub mod procedure;

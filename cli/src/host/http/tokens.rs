@@ -50,6 +50,11 @@ impl Tokens {
         }])
     }
 
+    /// One curator's token for every workspace.
+    pub fn curator(name: &str, token: &str) -> Result<Self> {
+        Self::checked(vec![Grant { name: name.into(), token: token.into(), role: Role::Curator, workspaces: None }])
+    }
+
     pub fn read(file: &Path) -> Result<Self> {
         let read = || {
             let text = std::fs::read_to_string(file)?;
@@ -77,15 +82,24 @@ impl Tokens {
         Ok(Self(grants))
     }
 
-    /// The grant for an `Authorization` header. Hashes compare in constant time.
+    /// The grant for an `Authorization` header.
     pub fn grant(&self, header: &str) -> Option<&Grant> {
         let (_, token) = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))?;
+        self.holder(token)
+    }
+
+    /// The grant for a token. Hashes compare in constant time.
+    pub fn holder(&self, token: &str) -> Option<&Grant> {
         let given = blake3::hash(token.trim().as_bytes());
         self.0.iter().find(|grant| blake3::hash(grant.token.as_bytes()) == given)
     }
 }
 
 impl Grant {
+    pub fn curates_everything(&self) -> bool {
+        self.role == Role::Curator && self.workspaces.is_none()
+    }
+
     pub fn reaches(&self, workspace: &str) -> bool {
         self.workspaces.as_ref().is_none_or(|allowed| allowed.iter().any(|name| name == workspace))
     }

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::recorded::Records;
 use super::{EvolveError, Evolver, Proposal};
-use crate::asset::review::{Decision, Test};
+use crate::asset::review::{Decision, Pair, Test};
 use crate::asset::{Asset, Status};
 use crate::bank::{Bank, BankError, Filter};
 use crate::clock::Time;
@@ -17,7 +17,6 @@ use crate::config::Config;
 use crate::curate;
 use crate::episode::Episode;
 use crate::recall::{self, Query};
-use paired::Pair;
 use runner::Runner;
 
 /// Each is two runs of a real agent.
@@ -44,9 +43,9 @@ impl Evolver<'_> {
         self.store_checks(&asset)?;
         // Tools are not run for something that the ontology forbids.
         if let Some(runner) = self.runner().filter(|_| asset.review_mut().breach.is_none()) {
-            let replayed = self.run_pairs(&asset, &records, &runner, progress)?;
+            let (replayed, pairs) = self.run_pairs(&asset, &records, &runner, progress)?;
             let review = asset.review_mut();
-            (review.replayed, review.replays) = (Some(replayed), review.replays + 1);
+            (review.replayed, review.pairs, review.replays) = (Some(replayed), pairs, review.replays + 1);
         }
         Ok(Proposal::from(&self.store_checks(&asset)?.ok_or(EvolveError::Unchecked(asset.id))?))
     }
@@ -61,7 +60,7 @@ impl Evolver<'_> {
             (review.breach, review.recorded) = (new.breach, new.recorded);
             // A replay that ended meanwhile is not undone by a check that began before it.
             if new.replays >= review.replays {
-                (review.replayed, review.replays) = (new.replayed, new.replays);
+                (review.replayed, review.pairs, review.replays) = (new.replayed, new.pairs, new.replays);
             }
             ledger.save(&asset)?;
             ledger.asset(&checked.id)
@@ -74,7 +73,7 @@ impl Evolver<'_> {
         records: &Records,
         runner: &Runner,
         mut progress: impl FnMut(usize, usize),
-    ) -> Result<Test, EvolveError> {
+    ) -> Result<(Test, Vec<Pair>), EvolveError> {
         let folder = tempfile::tempdir().map_err(BankError::at(&std::env::temp_dir()))?;
         let (without, with) = (folder.path().join("without"), folder.path().join("with"));
         let filter =
@@ -96,13 +95,13 @@ impl Evolver<'_> {
             let run = |snapshot: &Path| runner.run(self.config, task, snapshot, seed);
             // Whatever the first run of a pair leaves warm favours neither side.
             pairs.push(if seed % 2 == 0 {
-                Pair { without: run(&without)?, with: run(&with)? }
+                Pair { episode: task.id.clone(), without: run(&without)?, with: run(&with)? }
             } else {
-                Pair { with: run(&with)?, without: run(&without)? }
+                Pair { episode: task.id.clone(), with: run(&with)?, without: run(&without)? }
             });
         }
         progress(count, count);
-        Ok(paired::test(&pairs, tasks.len()))
+        Ok((paired::test(&pairs, tasks.len()), pairs))
     }
 
     /// The latest held-out tasks that would be shown the asset, one from each conversation.

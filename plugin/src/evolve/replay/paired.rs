@@ -1,24 +1,10 @@
 //! The paired test: on score first, and then on calls.
 
-use serde::Deserialize;
-
-use crate::asset::review::{Grade, Test};
+use crate::asset::review::{Grade, Pair, Test};
 use crate::evolve::recorded::ln_choose;
 
 /// A change has two ways to pass, so each gets half of the 5% that a useless one is allowed.
 const CHANCE: f64 = 0.025;
-
-/// How one run went, as the runner reports it.
-#[derive(Debug, Clone, Copy, Deserialize)]
-pub struct Run {
-    pub score: f64,
-    pub calls: u32,
-}
-
-pub struct Pair {
-    pub without: Run,
-    pub with: Run,
-}
 
 pub fn test(pairs: &[Pair], tasks: usize) -> Test {
     let gains = || pairs.iter().map(|pair| pair.with.score - pair.without.score);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use ttse_host_api::Service;
 
-use super::paired::Run;
+use crate::asset::review::Run;
 use crate::config::Config;
 use crate::episode::{Episode, head};
 use crate::evolve::EvolveError;
