@@ -17,6 +17,7 @@ use crate::clock::Time;
 use crate::episode::figures::LIKELY_TO_FAIL;
 use crate::episode::{Episode, EpisodeId};
 use crate::induce;
+use crate::verify::repeat::IN_AN_EARLIER_TASK;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ForgetError {
@@ -53,6 +54,8 @@ pub fn forget(bank: &Bank, target: &Target, now: Time) -> Result<Forgotten, Forg
         ledger.erase(&tables, target, &traces, now).map(|()| count)
     })?;
     crate::rail::conversation::saved::erase(bank, |task| target.takes(&task.scope, &task.task))?;
+    // Others' tasks lose their quotations as they are learned. One that cannot be learned must not stop the scrubbing.
+    induce::catch_up(bank).unwrap_or_else(|error| tracing::warn!("tasks are still waiting in the spool: {error}"));
     bank.scrub().map_err(ForgetError::Unscrubbed)?;
     Ok(forgotten)
 }
@@ -70,27 +73,31 @@ struct Eraser<'a, 'l> {
 impl Eraser<'_, '_> {
     fn erase_assets(&mut self, traces: &[Trace]) -> Result<(), BankError> {
         let touched: FxHashSet<&str> = traces.iter().map(|trace| trace.workspace.as_str()).collect();
-        let mut workspaces =
-            self.ledger.query("SELECT DISTINCT workspace FROM assets", &[], |row| Ok(row.text(0).to_owned()))?;
+        let sql = "SELECT workspace FROM assets UNION SELECT workspace FROM episodes";
+        let mut workspaces = self.ledger.query(sql, &[], |row| Ok(row.text(0).to_owned()))?;
         workspaces.retain(|name| self.target.workspace.as_ref().is_none_or(|wanted| wanted == name));
         for workspace in workspaces {
             let is_touched = touched.contains(workspace.as_str());
-            let mut shared = Vec::new();
+            let (mut shared, mut erased) = (Vec::new(), FxHashSet::default());
             for asset in self.ledger.assets(&Filter { workspace: Some(workspace.clone()), ..Filter::default() })? {
                 if self.target.owns(&asset.scope) {
                     self.ledger.erase_asset(self.tables, &asset.id)?;
                     self.count.assets += 1;
+                    erased.insert(asset.id);
                 } else if is_touched {
                     shared.push(asset);
                 }
             }
-            self.cleanse(&workspace, shared)?;
+            erased.extend(self.cleanse(shared)?);
+            if is_touched || !erased.is_empty() {
+                self.unquote_others(&workspace, &erased)?;
+            }
         }
         Ok(())
     }
 
-    /// Takes the forgotten tasks out of one workspace's shared assets.
-    fn cleanse(&mut self, workspace: &str, shared: Vec<Asset>) -> Result<(), BankError> {
+    /// Takes the forgotten tasks out of one workspace's shared assets, and returns those that lost their history.
+    fn cleanse(&mut self, shared: Vec<Asset>) -> Result<FxHashSet<AssetId>, BankError> {
         let (mut to_mine, mut others, mut erased) = (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
         for asset in shared {
             let versions = self.ledger.versions(&asset.id)?;
@@ -115,9 +122,6 @@ impl Eraser<'_, '_> {
                 _ => {}
             }
         }
-        if !erased.is_empty() {
-            self.unquote(workspace, &erased)?;
-        }
         let others: Vec<_> = others.iter().map(|id| self.ledger.episode(id)).collect::<Result<_, _>>()?;
         for new in induce::relearn(self.ledger, others.into_iter().flatten().collect(), |id| to_mine.contains_key(id))?
         {
@@ -129,26 +133,23 @@ impl Eraser<'_, '_> {
                 _ => self.restore(new)?,
             }
         }
-        Ok(())
+        Ok(erased)
     }
 
-    /// What the rail told other tasks, and its verdicts on them, may quote the assets that are erased.
-    fn unquote(&mut self, workspace: &str, erased: &FxHashSet<AssetId>) -> Result<(), BankError> {
+    /// What the rail told other tasks, and its verdicts on them, may quote the assets and errors that are erased.
+    fn unquote_others(&mut self, workspace: &str, erased: &FxHashSet<AssetId>) -> Result<(), BankError> {
         let mut told = Vec::new();
         let sql = "SELECT body FROM episodes WHERE workspace = $1 AND body IS NOT NULL";
         self.ledger.each(sql, &[workspace.into()], |row| {
-            let Episode { id, shown, .. } = row.json(0)?;
-            told.extend(shown.iter().any(|shown| erased.contains(&shown.id)).then_some(id));
+            let Episode { id, shown, steps, .. } = row.json(0)?;
+            let mut warnings = steps.iter().filter_map(|step| step.warning.as_ref());
+            let quotes_an_error = warnings.any(|warning| warning.contains(IN_AN_EARLIER_TASK));
+            told.extend((quotes_an_error || shown.iter().any(|shown| erased.contains(&shown.id))).then_some(id));
             Ok(())
         })?;
         for id in told {
             let Some(mut episode) = self.ledger.episode(&id)? else { continue };
-            for step in &mut episode.steps {
-                step.note = None;
-                step.warning =
-                    step.warning.take().filter(|text| text.contains(LIKELY_TO_FAIL)).map(|_| LIKELY_TO_FAIL.to_owned());
-            }
-            episode.attribution.iter_mut().for_each(|attribution| attribution.reasons.clear());
+            unquote(&mut episode);
             self.ledger.save_episode(&episode)?;
         }
         Ok(())
@@ -173,6 +174,16 @@ impl Eraser<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Takes out what experience said to a task and of it. That it was warned stays, for the report.
+pub(crate) fn unquote(episode: &mut Episode) {
+    for step in &mut episode.steps {
+        step.note = None;
+        step.warning =
+            step.warning.take().filter(|text| text.contains(LIKELY_TO_FAIL)).map(|_| LIKELY_TO_FAIL.to_owned());
+    }
+    episode.attribution.iter_mut().for_each(|attribution| attribution.reasons.clear());
 }
 
 /// The asset without what these witnesses may have left in its check; `None` if that is nothing.

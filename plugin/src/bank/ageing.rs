@@ -125,7 +125,6 @@ impl Ledger<'_> {
         self.execute(&sql, &params)?;
         self.execute(&format!("DELETE FROM rejections WHERE body IS NULL AND at >= $1 AND at < $2 {only}"), &params)?;
         self.execute(&format!("DELETE FROM escalations WHERE decided <> 0 AND at >= $1 AND at < $2 {only}"), &params)?;
-        self.execute(&format!("DELETE FROM escalations WHERE decided = 1 AND at >= $1 AND at < $2 {only}"), &params)?;
         for table in ["waiting_feedback", "forgotten"].into_iter().filter(|_| workspace.is_none()) {
             self.execute(&format!("DELETE FROM {table} WHERE at >= $1 AND at < $2"), &params)?;
         }

@@ -129,18 +129,27 @@ impl Ledger<'_> {
 
     /// Whether a live task was under way, or waiting in some spool, when it was forgotten. If so, its feedback goes too.
     pub fn discards(&mut self, episode: &Episode) -> Result<bool, BankError> {
-        if episode.recorded {
-            return Ok(false);
-        }
-        // A mark dated in the future is a clock's mistake, and must not stop all learning until then.
-        let since = [episode.started_at.0.into(), Time::now().0.into()];
-        for marks in self.bodies::<Marks>("SELECT body FROM forgotten WHERE at >= $1 AND at <= $2", &since)? {
+        for marks in self.forgotten_during(episode)? {
             if is_within(marks, self.marks(names_of(&episode.scope, &episode.task))?) {
                 self.execute("DELETE FROM waiting_feedback WHERE task = $1", &[episode.task.as_str().into()])?;
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// Whether anything was forgotten since a live task began. It may have been told that.
+    pub fn forgot_during(&mut self, episode: &Episode) -> Result<bool, BankError> {
+        Ok(!self.forgotten_during(episode)?.is_empty())
+    }
+
+    fn forgotten_during(&mut self, episode: &Episode) -> Result<Vec<Marks>, BankError> {
+        if episode.recorded {
+            return Ok(Vec::new());
+        }
+        // A mark dated in the future is a clock's mistake, and must not stop all learning until then.
+        let since = [episode.started_at.0.into(), Time::now().0.into()];
+        self.bodies("SELECT body FROM forgotten WHERE at >= $1 AND at <= $2", &since)
     }
 
     fn marks(&mut self, names: [Option<&str>; 4]) -> Result<Marks, BankError> {

@@ -47,6 +47,9 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
                 if ledger.is_learned(&episode.id)? || ledger.discards(&episode)? {
                     continue;
                 }
+                if ledger.forgot_during(&episode)? {
+                    crate::forget::unquote(&mut episode);
+                }
                 catalogue::discover(&mut episode);
                 attribution::judge(ledger, &mut episode, |id| shelf.get(id).is_some_and(|it| it.kind.is_procedure()))?;
                 let mut lesson = Lesson::new(&shelf, &mut draft, &episode);

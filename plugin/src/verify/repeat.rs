@@ -10,6 +10,8 @@ use crate::episode::Step;
 use crate::episode::call::{self, Effect, Language, Position};
 use crate::episode::failure::{Cause, Failure};
 
+/// How a warning says that it quotes another task's error.
+pub const IN_AN_EARLIER_TASK: &str = "in an earlier task";
 const MOST_REMEMBERED: usize = 1_024;
 /// One variation often mends a command. When that met the same error, the next rarely does.
 const VARIATIONS_IN_A_RUT: usize = 2;
@@ -122,7 +124,7 @@ impl Repeats {
     pub fn warning(&self, fingerprint: u64, effect: Effect, shelf: &Shelf) -> Option<String> {
         let (failure, then, when) = match self.latest.get(&fingerprint) {
             Some(latest) => latest.as_ref().map(|(failure, then)| (failure, *then, "earlier in this task"))?,
-            None => (shelf.rejections.get(&fingerprint)?, Counts::default(), "in an earlier task"),
+            None => (shelf.rejections.get(&fingerprint)?, Counts::default(), IN_AN_EARLIER_TASK),
         };
         let still_holds = match failure.cause {
             Cause::Malformed if effect != Effect::Runs => true,

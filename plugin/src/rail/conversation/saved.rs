@@ -87,8 +87,11 @@ pub fn sweep(bank: &Bank, now: Time) -> Result<(), BankError> {
 
 /// Erases the conversations that are to be forgotten, and the others' copies of assets, which may quote them.
 pub fn erase(bank: &Bank, is_forgotten: impl Fn(&PreTask) -> bool) -> Result<(), BankError> {
-    all(bank).try_for_each(|(path, conversation)| match is_forgotten(&conversation.task) {
+    all(bank).try_for_each(|(path, mut conversation)| match is_forgotten(&conversation.task) {
         true => std::fs::remove_file(&path).map_err(BankError::at(&path)),
-        false => save(bank, &Conversation { told: Told::default(), ..conversation }),
+        false => {
+            conversation.episode.iter_mut().for_each(crate::forget::unquote);
+            save(bank, &Conversation { told: Told::default(), ..conversation })
+        }
     })
 }
