@@ -137,6 +137,17 @@ fn a_dry_run_changes_nothing_and_rollback_undoes_a_real_one_for_good() {
 }
 
 #[test]
+fn a_merge_that_was_undone_is_not_made_the_other_way_round() {
+    let world = World::default();
+    store(&world, prose("The cache is cleared nightly", Origin::Model, 0));
+    store(&world, prose("the cache is cleared nightly.", Origin::Model, 0));
+    world.ttse(&["dream"]);
+    let merged = world.assets().into_iter().find(|asset| asset.status == Status::Retired).unwrap();
+    world.ttse(&["rollback", &merged.id.0]);
+    assert_eq!(world.ttse(&["dream"])["actions"], json!([]));
+}
+
+#[test]
 fn what_nothing_confirms_fades_and_then_retires_unless_a_person_holds_it() {
     let world = World::with("dream_ttl_days: 9");
     let stale = store(&world, prose("Invoices go out on Mondays", Origin::Model, 0));

@@ -81,6 +81,10 @@ impl<'a> Plan<'a, '_> {
             let rank =
                 |asset: &&Asset| (asset.held, asset.pinned, asset.test().is_some(), asset.support, asset.seen_at);
             let Some(kept) = group.iter().copied().max_by_key(rank) else { continue };
+            // A person who has undone a merge does not want it made the other way round.
+            if kept.held && kept.status == Status::Active && kept.origin != Origin::Person {
+                continue;
+            }
             let adds_nothing = |asset: &&Asset| {
                 (asset.check.is_none() || asset.check == kept.check)
                     && (!asset.pinned || kept.pinned || kept.status == Status::Disabled)
