@@ -73,6 +73,18 @@ fn a_model_that_finds_everything_alike_needs_more_to_call_it_related() {
     assert!(related(&model, "one", "one"));
 }
 
+#[test]
+fn a_model_that_reads_no_english_still_relates_what_it_can_read() {
+    let server = StandIn::new(|asked| {
+        let vector =
+            |text: &&str| ["车", "雨", "油"].map(|it| f32::from(text.contains(it))).into_iter().chain([0.1]).collect();
+        Reply::Vectors(asked.inputs().iter().map(vector).collect())
+    });
+    let model = Embedder::endpoint("chinese", &server.url(), None);
+    assert!(related(&model, "这辆车烧柴油", "我的汽车"));
+    assert!(!related(&model, "这辆车烧柴油", "会下雨吗"));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 

@@ -36,6 +36,10 @@ const STRANGERS: [&str; 5] = [
 /// How far from strangers (0) towards identical (1) two texts must be to count as related. With the default model,
 /// unrelated requests stay under 0.25 and paraphrases start at about 0.35.
 const RELATED: f32 = 0.32;
+/// A model that finds two strangers this alike has read neither, as one for another language may.
+const UNREAD: f32 = 0.98;
+/// Taken for a model that reads none of them: the middle of the known range.
+const USUAL_NOISE: f32 = 0.4;
 
 /// Why there is no vector.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -167,7 +171,7 @@ fn pulled_folder(model: &str) -> PathBuf {
 
 fn floor(strangers: &[Vector]) -> f32 {
     let pairs = strangers.iter().enumerate().flat_map(|(at, a)| strangers[..at].iter().map(move |b| a.similarity(b)));
-    let (sum, count) = pairs.fold((0.0, 0.0), |(sum, count), similarity| (sum + similarity, count + 1.0));
-    let noise = (sum / f32::max(count, 1.0)).max(0.0);
+    let read: Vec<f32> = pairs.filter(|similarity| *similarity < UNREAD).collect();
+    let noise = if read.is_empty() { USUAL_NOISE } else { (read.iter().sum::<f32>() / read.len() as f32).max(0.0) };
     noise + RELATED * (1.0 - noise)
 }
