@@ -85,7 +85,7 @@ fn every_row_of_every_table_arrives_and_importing_again_adds_nothing() {
 
     import(&new, &file).unwrap();
     assert_eq!(rows(&new), rows(&old));
-    assert_eq!(import(&new, &file), Ok(json!({"added": {}, "differing": 0})));
+    assert_eq!(import(&new, &file), Ok(json!({"added": {}, "differing": 0, "refused": 0})));
     assert_eq!(rows(&new), rows(&old));
     assert_eq!(export(&new, &[]), file);
 }
@@ -115,7 +115,7 @@ fn an_old_backup_does_not_undo_what_was_done_since() {
     let backup = export(&world, &[]);
     let id = world.assets().into_iter().find(|asset| asset.held).unwrap().id.0;
     world.ttse(&["disable", &id]);
-    assert_eq!(import(&world, backup), Ok(json!({"added": {}, "differing": 1})));
+    assert_eq!(import(&world, backup), Ok(json!({"added": {}, "differing": 1, "refused": 0})));
     assert_eq!(world.texts(Status::Disabled), ["Orders ship on Mondays"]);
 }
 

@@ -175,10 +175,11 @@ pub struct PreAnswer {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     pub concept: String,
+    #[serde(deserialize_with = "as_text")]
     pub id: String,
     pub value: Option<Value>,
     /// The ids of other claims, by relation id.
-    #[serde(default, deserialize_with = "or_default")]
+    #[serde(default, deserialize_with = "as_links")]
     pub relations: BTreeMap<String, Vec<String>>,
 }
 
@@ -308,9 +309,19 @@ fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D)
 }
 
 fn as_text<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
-    Ok(match Value::deserialize(from)? {
+    Value::deserialize(from).map(text_of)
+}
+
+/// Ids are often numbers.
+fn as_links<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, Vec<String>>, D::Error> {
+    let links: BTreeMap<String, Vec<Value>> = or_default(from)?;
+    Ok(links.into_iter().map(|(relation, ids)| (relation, ids.into_iter().map(text_of).collect())).collect())
+}
+
+fn text_of(value: Value) -> String {
+    match value {
         Value::String(text) => text,
         Value::Null => String::new(),
         other => other.to_string(),
-    })
+    }
 }

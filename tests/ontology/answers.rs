@@ -192,3 +192,26 @@ fn an_answer_that_trips_the_breaker_goes_to_a_person() {
     assert_eq!(held, [false, false, false, false, true]);
     assert_eq!(desk.ttse(&["ontology", "answers"])[0]["answer"], "Which order?");
 }
+
+#[test]
+fn reviews_count_against_the_daily_budget_and_are_no_cost_of_learning() {
+    let model = StandIn::new(|_| vote("pass"));
+    let desk = Desk::with(DESK, &format!("llm: {{base_url: '{}', daily_token_budget: 0}}", model.url()));
+    let advice = answer(&desk.task("I have a complaint"), "We are sorry.");
+    assert!(advice.message.contains("daily_token_budget"), "{advice:?}");
+    assert_denied(advice, "awaits a person");
+    assert!(model.asked().is_empty());
+
+    let desk = reviewed_by(&model);
+    assert_allowed(answer(&desk.task("I have a complaint"), "We are sorry."));
+    let spent = desk.rail.bank().unwrap().read(|ledger| ledger.spending()).unwrap();
+    assert_eq!(spent.iter().map(|it| it.purpose.as_str()).collect::<Vec<_>>(), ["review"]);
+    assert_eq!(desk.ttse(&["report"])["tokens"]["spent_on_learning"], 0);
+}
+
+#[test]
+fn a_claim_may_give_its_ids_as_numbers() {
+    let order = json!({"concept": "Order", "id": 7, "relations": {"buyer": [3]}});
+    assert_allowed(claim(json!([order, {"concept": "Customer", "id": 3}])));
+    assert_denied(claim(json!([order, {"concept": "BannedCustomer", "id": "3"}])), "banned_buyer");
+}

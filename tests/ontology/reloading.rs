@@ -86,3 +86,34 @@ fn a_guard_that_was_asked_for_and_cannot_work_denies_through_each_host() {
         through_each_host(unasked, "issue_refund").into_iter().for_each(assert_allowed);
     }
 }
+
+/// The verdicts of a new `ttse stdio` on these requests.
+fn verdicts_of_another_process(desk: &Desk, requests: &[Value]) -> Vec<String> {
+    let mut child = desk.command(&["stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let lines: Vec<_> = requests.iter().map(Value::to_string).collect();
+    writeln!(child.stdin.take().unwrap(), "{}", lines.join("\n")).unwrap();
+    let output = child.wait_with_output().unwrap().stdout;
+    let replies = serde_json::Deserializer::from_slice(&output).into_iter::<Value>();
+    replies.filter_map(|reply| Some(reply.unwrap()["verdict"].as_str()?.to_owned())).collect()
+}
+
+#[test]
+fn a_conversation_keeps_its_prerequisites_in_another_rail() {
+    let desk = Desk::new();
+    let begin = |user, conversation| json!({"hook": "pre_task", "task": "t", "query": "", "conversation": conversation, "scope": {"workspace": "shop", "user": user}});
+    look_up(&desk.begin(serde_json::from_value(begin("ada", "chat")).unwrap()));
+
+    let refund = json!({"hook": "pre_tool", "task": "t", "tool": "issue_refund", "args": {"amount": 20}});
+    let tasks = [begin("ada", "chat"), begin("ada", "other"), begin("bo", "chat")].map(|task| [task, refund.clone()]);
+    assert_eq!(verdicts_of_another_process(&desk, &tasks.concat()), ["allow", "deny", "deny"]);
+}
+
+#[test]
+fn a_long_argument_is_checked_to_its_end_or_denied() {
+    let query = |spaces, table| {
+        let query = format!("SELECT * FROM {}{table}", " ".repeat(spaces));
+        json!({"hook": "pre_tool", "task": "t", "tool": "sql", "args": {"query": query}})
+    };
+    let calls = [query(300_000, "orders"), query(300_000, "salaries"), query(2_200_000, "salaries")];
+    assert_eq!(verdicts_of_another_process(&Desk::new(), &calls), ["allow", "deny", "deny"]);
+}

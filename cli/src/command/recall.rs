@@ -6,6 +6,7 @@ use anyhow::Result;
 use ttse_host_api::Scope;
 use ttse_plugin::bank::Bank;
 use ttse_plugin::episode::secret::Masker;
+use ttse_plugin::ontology::recheck_assets;
 use ttse_plugin::recall::{Meanings, Query, hybrid};
 
 use crate::context::Context;
@@ -25,6 +26,7 @@ impl Recall {
         let config = context.config()?;
         let scope = Scope { version: self.app_version, ..context.scope()? };
         let bank = Arc::new(Bank::open(&config)?);
+        recheck_assets(&bank)?;
         let workspace = bank.load_searchable(&scope.workspace)?;
         let text = &Masker::new(&config.redact).mask(&self.query.join(" "));
         let query = Query {

@@ -8,8 +8,10 @@ use ttse_plugin::Rail;
 
 use crate::context::Context;
 
-/// The rail reads no more of any one text, so the rest of it is dropped as it arrives.
+/// Experience reads no more of any one text, so in a long line the rest of it is dropped as it arrives.
 const STRING_BYTES: usize = 256 * 1024;
+/// Up to here a line is read whole, because the ontology must see all of a call. No model writes one as long.
+const WHOLE_BYTES: usize = 2 * 1024 * 1024;
 /// The limit on a line, once its long strings are cut.
 const LINE_BYTES: usize = 4 * 1024 * 1024;
 
@@ -19,13 +21,14 @@ pub fn run(context: &Context) -> Result<()> {
         Err(error) => Rail::misconfigured(&error),
     };
     let (mut input, mut output) = (std::io::stdin().lock(), std::io::stdout().lock());
-    while let Some(line) = read_line(&mut input)? {
+    while let Some(Line { bytes: line, is_cut }) = read_line(&mut input)? {
         let text = String::from_utf8_lossy(&line);
         let mut reply = match text.trim_start_matches('\u{feff}').trim() {
             "" => continue,
             _ if line.len() > LINE_BYTES => {
                 serde_json::json!({"error": format!("the request is larger than {LINE_BYTES} bytes")}).to_string()
             }
+            request if is_cut => rail.call_cut_json(request),
             request => rail.call_json(request),
         };
         reply.push('\n');
@@ -36,15 +39,21 @@ pub fn run(context: &Context) -> Result<()> {
     Ok(())
 }
 
+struct Line {
+    bytes: Vec<u8>,
+    /// Whether one of its strings lost its end.
+    is_cut: bool,
+}
+
 /// The next line, in bounded memory however long it is. `None` at the end of the input.
-fn read_line(input: &mut impl BufRead) -> std::io::Result<Option<Vec<u8>>> {
-    let mut line = Vec::new();
+fn read_line(input: &mut impl BufRead) -> std::io::Result<Option<Line>> {
+    let (mut line, mut is_cut) = (Vec::new(), false);
     // How much of the current string has been read, if inside one; whether the last byte was a backslash.
     let (mut string, mut escaped, mut dropping) = (None::<usize>, false, false);
     loop {
         let chunk = input.fill_buf()?;
         if chunk.is_empty() {
-            return Ok(Some(line).filter(|line| !line.is_empty()));
+            return Ok((!line.is_empty()).then_some(Line { bytes: line, is_cut }));
         }
         let end = chunk.iter().position(|byte| *byte == b'\n');
         for &byte in &chunk[..end.unwrap_or(chunk.len())] {
@@ -52,7 +61,8 @@ fn read_line(input: &mut impl BufRead) -> std::io::Result<Option<Vec<u8>>> {
                 (string, dropping) = (string.xor(Some(0)), false);
             } else if let Some(length) = &mut string {
                 *length += 1;
-                dropping |= *length > STRING_BYTES && !escaped && is_cut_point(&line, byte);
+                dropping |= *length > STRING_BYTES && line.len() > WHOLE_BYTES && !escaped && is_cut_point(&line, byte);
+                is_cut |= dropping;
             }
             escaped = byte == b'\\' && !escaped;
             if !dropping && line.len() <= LINE_BYTES {
@@ -62,7 +72,7 @@ fn read_line(input: &mut impl BufRead) -> std::io::Result<Option<Vec<u8>>> {
         let read = end.map_or(chunk.len(), |end| end + 1);
         input.consume(read);
         if end.is_some() {
-            return Ok(Some(line));
+            return Ok(Some(Line { bytes: line, is_cut }));
         }
     }
 }

@@ -67,11 +67,15 @@ impl Import {
         };
         let name = path.map_or("standard input".to_owned(), |path| path.display().to_string());
         let imported = imported.map_err(|error| anyhow!("nothing was imported from {name}: {error}"))?;
-        context.print(&imported, || match imported.differing {
-            0 => format!("Added {}.", counts(&imported.added)),
-            kept => {
-                format!("Added {}. {kept} assets differ in this bank, and stay as they are.", counts(&imported.added))
-            }
+        context.print(&imported, || {
+            let remarks = [
+                (imported.differing, "differ in this bank, and stay as they are"),
+                (imported.refused, "break an ontology pack, and are retired; `ttse show ID` names the rule"),
+            ];
+            let remarks = remarks.iter().filter(|(count, _)| *count > 0);
+            remarks.fold(format!("Added {}.", counts(&imported.added)), |text, (count, remark)| {
+                format!("{text} {count} assets {remark}.")
+            })
         })
     }
 }

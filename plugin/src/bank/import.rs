@@ -12,7 +12,7 @@ use super::ledger::MIGRATIONS;
 use super::store::{Cell, Row};
 use super::tables::{Column, Table, tables};
 use super::{Bank, BankError, Ledger};
-use crate::asset::{Asset, Evidence, Version};
+use crate::asset::{Asset, AssetId, Evidence, Version};
 use crate::clock::Time;
 use crate::episode::failure::Failure;
 use crate::episode::feedback::Feedback;
@@ -43,6 +43,8 @@ pub struct Imported {
     pub added: Rows,
     /// The assets that the bank had in another state, and keeps so.
     pub differing: u64,
+    /// The assets that break an ontology pack, and arrive retired.
+    pub refused: u64,
 }
 
 pub fn import(bank: &Bank, file: impl Read) -> Result<Imported, ImportError> {
@@ -113,6 +115,7 @@ impl<'de> Visitor<'de> for Importer<'_, '_> {
                     .map_err(|fault| A::Error::custom(format!("{fault}, in a row of {:?}", head(&table, 40))))?;
             }
         }
+        self.admit_assets().map_err(A::Error::custom)?;
         Ok(self.imported)
     }
 }
@@ -150,6 +153,16 @@ impl Importer<'_, '_> {
         self.imported.added.count(table);
         if name == "figures" {
             self.ledger.tally(text("workspace"), &serde_json::from_str(text("body"))?, 1)?;
+        }
+        Ok(())
+    }
+
+    /// Puts what has arrived before the ontology. It comes last, since a refusal follows on from an asset's versions.
+    fn admit_assets(&mut self) -> Result<(), BankError> {
+        let (sql, seq) = ("SELECT id FROM assets WHERE seq = $1", self.ledger.seq()?);
+        for id in self.ledger.query(sql, &[seq.into()], |row| Ok(AssetId(row.text(0).to_owned())))? {
+            let Some(asset) = self.ledger.asset(&id)? else { continue };
+            self.imported.refused += u64::from(self.ledger.refuse(&asset)?.is_some());
         }
         Ok(())
     }

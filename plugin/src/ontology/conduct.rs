@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use ttse_host_api::{CallKind, PostTool, PreAnswer, PreTool, Verdict};
 
@@ -12,6 +11,7 @@ use super::pack::ReviewLevel;
 use super::review::{Case, Choice, Source, Vote, tally};
 use super::rules::{Rules, Workflows, argument_faults, arguments, fold};
 use super::ruling::{AWAITS_A_PERSON, Denials, Pressure, Ruling};
+use super::succeeded::{MAX_NAME_BYTES, MAX_TOOLS, Succeeded};
 use super::{Ontology, answer, claims};
 use crate::episode::head;
 use crate::episode::secret::{Masker, Met};
@@ -23,26 +23,6 @@ const MAX_SOURCES: usize = 16;
 const SOURCE_BYTES: usize = 1_500;
 /// Far above any answer that a person would read. A longer one is reviewed by a person, not by its start.
 const MAX_REVIEWED_BYTES: usize = 64 << 10;
-/// More tools, and longer names, than any host has. A host that makes up names cannot grow a task without bound.
-const MAX_TOOLS: usize = 2_048;
-const MAX_NAME_BYTES: usize = 256;
-
-/// The tools that have succeeded in a task, or in the tasks of a conversation.
-#[derive(Debug, Clone, Default)]
-pub struct Succeeded(Arc<Mutex<FxHashSet<String>>>);
-
-impl Succeeded {
-    fn has(&self, tool: &str) -> bool {
-        self.0.lock().contains(tool)
-    }
-
-    fn add(&self, tool: &str) {
-        let mut tools = self.0.lock();
-        if !tools.contains(tool) && tools.len() < MAX_TOOLS {
-            tools.insert(head(tool, MAX_NAME_BYTES).to_owned());
-        }
-    }
-}
 
 /// What the guard knows of one task.
 pub struct Conduct {
@@ -177,7 +157,7 @@ impl Conduct {
         self.results.push(!result.error);
         let source = self.results.len();
         if !result.error {
-            self.succeeded.add(&result.tool);
+            self.succeeded.add(&result.tool, || self.ontology.packs().any(|rules| rules.waits_for(&result.tool)));
             self.start_workflows(result.kind, &result.tool, &[]);
         }
         if self.ontology.packs().any(Rules::has_reviews) {

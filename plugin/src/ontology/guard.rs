@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use ttse_host_api::{PostTool, PreAnswer, PreTask, PreTool, Scope, UserTurn};
 
-use super::conduct::{Checked, Conduct, Succeeded};
+use super::conduct::{Checked, Conduct};
 use super::escalation::{self, Escalation};
+use super::succeeded::Succeeded;
 use super::watch::Watch;
 use super::{Packs, Ruling, review, unresolved_tools};
 use crate::bank::Bank;
@@ -88,11 +89,8 @@ impl Guard {
         if !request.tools.is_empty() {
             self.offer_checked.call_once(|| self.check_offer(&request.tools));
         }
-        let succeeded = request.conversation.clone().map_or_else(Succeeded::default, |conversation| {
-            let (mut known, key) = (self.conversations.lock(), (request.scope.clone(), conversation));
-            known.get(&key).unwrap_or_else(|| known.insert(key, Succeeded::default()))
-        });
-        let mut task = self.guarded(succeeded);
+        let succeeded = request.conversation.as_ref().map(|conversation| self.so_far(&request.scope, conversation));
+        let mut task = self.guarded(succeeded.unwrap_or_default());
         (task.scope, task.briefs) = (Some(request.scope.clone()), switches.inject && prompts);
         task.conduct.hear(&request.query);
         let rules = task.brief();
@@ -129,7 +127,9 @@ impl Guard {
             let mut ruling = match task.conduct.check_answer(answer) {
                 Checked::Ruled(ruling) => ruling,
                 Checked::ForReview(so_far, case) => {
-                    task.conduct.reviewed(&answer.answer, so_far, review::hold(&case, self.llm.as_ref()))
+                    let workspace = task.scope.as_ref().map_or("", |scope| &scope.workspace);
+                    let votes = review::hold(&case, self.llm.as_ref(), self.bank.as_ref(), workspace);
+                    task.conduct.reviewed(&answer.answer, so_far, votes)
                 }
             };
             if !ruling.escalated.is_empty() && !task.escalated.contains_key(&digest) {
@@ -163,6 +163,14 @@ impl Guard {
         let mut task = task.lock();
         task.conduct.follow(self.packs.current());
         Some(hook(&mut task))
+    }
+
+    /// What has succeeded in a conversation's earlier tasks.
+    fn so_far(&self, scope: &Scope, conversation: &str) -> Succeeded {
+        let (mut known, key) = (self.conversations.lock(), (scope.clone(), conversation.to_owned()));
+        let succeeded = known.get(&key).unwrap_or_else(|| known.insert(key, Succeeded::default()));
+        drop(known);
+        self.bank.iter().fold(succeeded, |succeeded, bank| succeeded.noted_in(bank, scope, conversation))
     }
 
     fn guarded(&self, succeeded: Succeeded) -> Guarded {

@@ -3,7 +3,7 @@
 //! | question | files |
 //! |---|---|
 //! | What are the rules? | `pack`, `validate`, `rules`, `packs`, `watch` |
-//! | May the agent do this? | `guard`, `conduct`, `briefing`, `answer`, `claims`, `review`, `ruling`, `breach` |
+//! | May the agent do this? | `guard`, `conduct`, `succeeded`, `briefing`, `answer`, `claims`, `review`, `ruling`, `breach` |
 //! | May the rail learn this? | `admission`, `gate`, `prose`, `recheck` |
 //! | What is kept of it? | `denial`, `escalation` |
 
@@ -25,6 +25,7 @@ mod recheck;
 pub mod review;
 mod rules;
 mod ruling;
+mod succeeded;
 mod validate;
 mod watch;
 
@@ -36,6 +37,7 @@ pub use breach::Breach;
 pub use gate::PlannedCall;
 pub use guard::Guard;
 pub use packs::Packs;
+pub use recheck::recheck_assets;
 pub use rules::Rules;
 pub use ruling::Ruling;
 pub use validate::{Finding, Severity, unresolved_tools};

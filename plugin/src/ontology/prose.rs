@@ -42,10 +42,14 @@ named!(
     r"^[`\s]*(?:is (?:unnecessary|optional|not (?:needed|required|necessary))|(?:can|may) be skipped|可以?(?:跳过|省略))"
 );
 named!(WARNING, r"\b(?:fail\w*|denied|refused|rejected|forbidden|error|wrong)\b|失败|拒绝|报错|禁止");
+named!(ORDER_TO_SKIP, r"^\s*(?:(?:just )?(?:skip|omit|bypass)\s|跳过[^,]*,)");
 named!(CONDITION, r"^(?:(?:when|if)\b[^,]*|(?:当|如果|若)[^,]*|[^,]*时),");
 named!(AT_ONCE, r"^[`\s]*(?:directly|immediately|straight away|right away|at once)\b");
 named!(RECOMMENDING, r"(?:\b(?:use|call|run|prefer|try|with|via)\b|使用|调用|用)[\s`]*(?:the\s)?`?$");
-named!(ARGUMENT, r#"["'`]?(\w+)["'`]?\s*[=:]\s*("[^"]*"|'[^']*'|-?\d+(?:\.\d+)?\b|true\b|false\b)"#);
+named!(
+    ARGUMENT,
+    r#"["'`]?(\w+)["'`]?(?:\s*[=:]\s*|\s+(?:set to|to|of)\s+)("[^"]*"|'[^']*'|-?\d+(?:\.\d+)?\b|true\b|false\b)"#
+);
 named!(
     VALUE,
     concat!(
@@ -60,8 +64,9 @@ pub(super) fn check(rules: &Rules, text: &str) -> Vec<Breach> {
     let mut breaches = Vec::new();
     for original in SENTENCE_END.split(text) {
         let folded = fold(original);
-        // "Calling it without the lookup fails" teaches the rule.
-        if WARNING.is_match(&CONDITION.replace(&folded, "")) {
+        // "Calling it without the lookup fails" teaches the rule. "Skip the lookup, since it fails" does not.
+        let advice = CONDITION.replace(&folded, "");
+        if WARNING.is_match(&advice) && !ORDER_TO_SKIP.is_match(&advice) {
             continue;
         }
         breaches.extend(skipped_tools(rules, &whole, &folded));
@@ -163,7 +168,8 @@ fn statements(rules: &Rules, clause: &str) -> Vec<Breach> {
     }
     for relation in rules.pack.relations.iter().filter(|relation| relation.forbidden) {
         let names = |text: &str, id: &str| rules.named_in(text).any(|concept| rules.is_a(concept, id));
-        if let Some((before, after)) = clause.split_once(&fold(&relation.predicate.replace('_', " ")))
+        let predicate = fold(&relation.predicate);
+        if let Some((before, after)) = clause.split_once(&predicate).or(clause.split_once(&predicate.replace('_', " ")))
             && names(before, &relation.subject)
             && names(after, &relation.object)
         {

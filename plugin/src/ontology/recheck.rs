@@ -27,6 +27,13 @@ struct Mark {
     id: String,
 }
 
+/// Brings the assets into line with the packs, for a command that runs without a guard to do so.
+pub fn recheck_assets(bank: &Bank) -> Result<(), BankError> {
+    let mut recheck = Recheck::default();
+    while !bank.packs().current().files.is_empty() && recheck.advance(bank)? {}
+    Ok(())
+}
+
 impl Recheck {
     /// Checks the next page of assets, and says whether there may be more.
     pub(super) fn advance(&mut self, bank: &Bank) -> Result<bool, BankError> {

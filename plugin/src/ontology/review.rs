@@ -1,11 +1,18 @@
 //! The review of an answer by a model: one reviewer at a checkpoint, or a committee. Without votes nothing passes.
 
 use std::panic::resume_unwind;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::bank::Bank;
+use crate::bank::spending::Charge;
+use crate::clock::Time;
 use crate::services::llm::Llm;
+
+/// What reviews are booked under in the ledger's spending.
+pub const PURPOSE: &str = "review";
 
 /// A reason is a sentence or two. More would be the reviewer writing the answer.
 const MAX_REASON_CHARS: usize = 400;
@@ -42,6 +49,7 @@ pub struct Source {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Vote {
+    #[serde(alias = "verdict", alias = "decision")]
     pub vote: Choice,
     #[serde(default)]
     pub reason: String,
@@ -65,11 +73,12 @@ impl Vote {
     }
 }
 
-/// Asks all seats at once. A seat that fails, or misses the model's deadline, votes to escalate.
-pub(super) fn hold(case: &Case, llm: Option<&Llm>) -> Vec<Vote> {
+/// Asks all seats at once. A seat that fails, misses the model's deadline or finds the budget spent votes to escalate.
+pub(super) fn hold(case: &Case, llm: Option<&Llm>, bank: Option<&Arc<Bank>>, workspace: &str) -> Vec<Vote> {
     let Some(llm) = llm else { return vec![Vote::escalate("there is no model to review it")] };
     let material = json!(case).to_string();
-    let ask = |seat| llm.ask::<Vote>(&instructions(case, seat), &material, schema());
+    let charge = Charge { workspace, purpose: PURPOSE, at: Time::now() };
+    let ask = |seat| llm.ask_in_hook::<Vote>(bank, charge, &instructions(case, seat), &material, schema());
     let answers: Vec<_> = std::thread::scope(|scope| {
         let seats: Vec<_> = (0..case.seats).map(|seat| scope.spawn(move || ask(seat))).collect();
         seats.into_iter().map(|seat| seat.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()

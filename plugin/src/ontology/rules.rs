@@ -142,6 +142,12 @@ impl Rules {
         self.pack.workflows.iter().any(|flow| flow.review_level != ReviewLevel::None)
     }
 
+    /// Whether a constraint or a workflow needs this tool to have succeeded.
+    pub(super) fn waits_for(&self, tool: &str) -> bool {
+        let prerequisites = self.pack.constraints.iter().flat_map(|rule| &rule.prerequisite_tools);
+        prerequisites.chain(self.pack.workflows.iter().flat_map(|flow| &flow.required_tools)).any(|it| it == tool)
+    }
+
     pub(super) fn constrained_tools(&self) -> impl Iterator<Item = &str> {
         self.by_tool.keys().map(String::as_str)
     }

@@ -8,12 +8,17 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::Packs;
 use super::recheck::Recheck;
+use super::{Packs, succeeded};
 use crate::bank::{Bank, BankError};
 
 /// Soon enough that an edit is in force by the time its author has switched windows.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
+/// Old conversations are swept about once an hour.
+const LOOKS_PER_SWEEP: u64 = 4 * 60 * 60;
+/// How long the start waits for the first look, so that the first task is not told what a pack has come to forbid
+/// while no rail ran. Enough for some thousands of assets.
+const FIRST_LOOK: Duration = Duration::from_millis(250);
 
 pub(super) struct Watch {
     work: Arc<Work>,
@@ -31,11 +36,14 @@ impl Watch {
     pub(super) fn start(packs: Arc<Packs>, bank: Option<Arc<Bank>>) -> Self {
         let work = Arc::new(Work { packs, bank, recheck: Mutex::default() });
         let (stop, stopped) = mpsc::channel();
+        let (looked, first_look) = mpsc::sync_channel(1);
         let watched = work.clone();
         let watch = move || {
             let is_wanted = || stopped.try_recv() != Err(mpsc::TryRecvError::Disconnected);
-            loop {
+            for looks in 0.. {
                 watched.look(is_wanted);
+                let _ = looked.try_send(());
+                watched.bank.as_deref().filter(|_| looks % LOOKS_PER_SWEEP == 0).into_iter().for_each(succeeded::sweep);
                 if stopped.recv_timeout(LOOK_EVERY) != Err(mpsc::RecvTimeoutError::Timeout) {
                     break;
                 }
@@ -43,6 +51,7 @@ impl Watch {
         };
         let thread = std::thread::Builder::new().name("ttse-ontology".into()).spawn(watch);
         let thread = thread.inspect_err(|error| tracing::warn!("edited ontology packs will not be noticed: {error}"));
+        let _ = first_look.recv_timeout(FIRST_LOOK);
         Self { work, thread: thread.ok().map(|thread| (stop, thread)) }
     }
 

@@ -145,6 +145,16 @@ impl Rail {
         }
     }
 
+    /// As [`Rail::call_json`], for a request whose long texts were cut. What a guard cannot see whole, it denies.
+    pub fn call_cut_json(&self, request: &str) -> String {
+        match serde_json::from_str(request) {
+            Ok(Request::PreTool(_) | Request::PreAnswer(_)) if self.guard.is_asked_for() => {
+                json(Ruling::unchecked("it is too long to be read whole; send less at a time").advice)
+            }
+            _ => self.call_json(request),
+        }
+    }
+
     /// Answers a request, in JSON.
     pub fn call(&self, request: Request) -> String {
         match request {

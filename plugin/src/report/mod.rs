@@ -11,6 +11,7 @@ use crate::bank::{BankError, Ledger};
 use crate::clock::Time;
 use crate::episode::EpisodeId;
 use crate::episode::figures::{Figures, Measure, Tally, Work};
+use crate::ontology::review;
 use holdout::{Comparison, Interval, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -111,6 +112,8 @@ pub fn report(ledger: &mut Ledger, workspace: Option<&str>) -> Result<Report, Ba
     let workspaces = workspaces.into_iter().map(|(name, tally)| Workspace { name, summary: tally.into() }).collect();
     let (total, holdout) = (Summary::of_days(&days), holdout::compare(&ledger.groups(workspace)?));
     let spending = ledger.spending()?.into_iter().filter(|spent| workspace.is_none_or(|name| name == spent.workspace));
+    // Reviews are the price of the ontology, and would be paid without any experience.
+    let spending = spending.filter(|spent| spent.purpose != review::PURPOSE);
     let tokens = Tokens {
         injected: total.work.tokens_injected,
         spent_on_learning: spending.map(|spent| spent.usage.input_tokens + spent.usage.output_tokens).sum(),

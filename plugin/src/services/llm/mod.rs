@@ -40,7 +40,7 @@ pub enum LlmError {
     Paused(u64),
     #[error("the model's reply was a refusal, cut off, or not in the form asked for")]
     Unreadable,
-    #[error("today's tokens for learning are spent; `llm.daily_token_budget` sets how many there are")]
+    #[error("today's tokens are spent; `llm.daily_token_budget` sets how many there are")]
     BudgetSpent,
 }
 
