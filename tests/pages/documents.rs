@@ -25,7 +25,8 @@ fn convert(world: &World, document: &str) {
 
 #[test]
 fn a_used_name_is_kept_with_its_ancestors_and_checked_on_the_next_sight() {
-    let forms: [(fn(&str, &str) -> String, _); 2] = [
+    type Document = fn(&str, &str) -> String;
+    let forms: [(Document, _); 2] = [
         (json_with, "the value in SECTION > formats > * > code"),
         (xml_with, "the value in service > SECTION > format > @code"),
     ];
