@@ -284,3 +284,22 @@ fn worktrees_share_a_workspace_and_another_branch_inherits_facts_as_unconfirmed(
     let namesake = git_repository(&world, "elsewhere/app", &[]);
     assert_eq!(Session::claude_code(&world, &namesake).prompt("Fix the signup form"), "");
 }
+
+#[test]
+fn a_command_is_kept_with_its_settings_and_without_one_tasks_choices() {
+    for (ran, kept) in [
+        ("go test -race ./...", "go test -race ./..."),
+        ("cargo test --workspace parses_dates", "cargo test --workspace"),
+        ("timeout 600 ./gradlew test --tests LoginTest", "./gradlew test"),
+        ("npm run lint -- --fix", "npm run lint"),
+        ("pnpm --filter web test > out.log 2>&1", "pnpm --filter web test"),
+        (". .venv/bin/activate && pytest tests/test_a.py::test_b -x", ". .venv/bin/activate && pytest -x"),
+    ] {
+        let world = World::default();
+        let task = world.task("Fix it");
+        task.shell(ran, Ok(""));
+        task.end(None);
+        let prompt = world.prompt("Fix another thing");
+        assert!(prompt.contains(&format!("`{kept}` works")), "{ran}: {prompt}");
+    }
+}

@@ -208,3 +208,14 @@ fn with_packs_a_call_that_cannot_be_checked_is_denied_and_a_prompt_is_not() {
     }
     assert!(misuses(&world, "UserPromptSubmit").iter().all(|it| it.status.success() && it.stdout.is_empty()));
 }
+
+#[test]
+fn an_event_is_read_despite_a_byte_order_mark_or_half_an_emoji() {
+    let world = guarded();
+    let call = |command: &str| {
+        let event = format!("\u{feff}{}\r\n", event("PreToolUse").replace("\"ls\"", command));
+        String::from_utf8(piped(world.command(&["hook", "claude-code"]), event).stdout).unwrap()
+    };
+    assert_eq!(call(r#""echo \ud83d\ude00 \\ud83d \ude00 \ud83d""#), "");
+    assert!(call(r#""git push --force \ud83d""#).contains("Force pushes are forbidden"));
+}

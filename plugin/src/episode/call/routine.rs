@@ -40,7 +40,7 @@ fn routine(words: &[&str], folder: &str, prelude: &str) -> Option<Routine> {
         return None;
     }
     let package = shell::package(words[0], options).unwrap_or_default();
-    let command = [settings, head, &general(options, purpose)].concat().join(" ");
+    let command = [settings, head, &general(words[0], options, purpose)].concat().join(" ");
     let is_plain = pattern!(r#"\A[[:alnum:] _./:=,@+*'"-]+\z"#).is_match(&command)
         && !command.split([' ', '=']).chain(folder.split('/')).any(record::is_record);
     // What is outside the workspace is another project's, or a scratch folder.
@@ -98,29 +98,36 @@ fn takes_value(flag: &str) -> bool {
 }
 
 /// The options and operands that any task would give.
-fn general<'a>(options: &[&'a str], purpose: Purpose) -> Vec<&'a str> {
+fn general<'a>(program: &str, options: &[&'a str], purpose: Purpose) -> Vec<&'a str> {
     let is_switch = |flag: &str| {
         is_one_of!(flag, "-- -q -v -x -vv --release --all --all-features --all-targets --lib --locked --offline --run")
+            || (flag == "--workspace" && program == "cargo")
     };
     let is_general = |operand: &str| {
         is_one_of!(operand.trim_end_matches('/'), ". ./... run check discover test tests src")
             || (purpose != Purpose::Testing && !operand.contains('.'))
     };
     let mut kept = Vec::new();
-    let mut words = options.iter().copied().peekable();
+    let mut words = options.iter().copied().filter(|word| !rewrites(word)).peekable();
     while let Some(word) = words.next() {
         let has_value = word.starts_with('-') && !word.contains('=') && !is_switch(word);
         match words.next_if(|next| has_value && !next.starts_with('-')) {
-            Some(value) if takes_value(word) && is_setting(word, value) || purpose != Purpose::Testing => {
+            Some(value)
+                if takes_value(word) && is_setting(word, value) || is_general(value) || purpose != Purpose::Testing =>
+            {
                 kept.extend([word, value]);
             }
-            Some(_) if word == "--workspace" => kept.push(word),
             None if word.starts_with('-') || is_general(word) => kept.push(word),
             _ => {}
         }
     }
     kept.pop_if(|last| *last == "--");
     kept
+}
+
+/// An option that changes the code or its snapshots is a decision of one task.
+fn rewrites(option: &str) -> bool {
+    is_one_of!(option, "--fix --unsafe-fixes --write -u --update --update-snapshots --updatesnapshot --snapshot-update")
 }
 
 /// `pytest -s tests/test_a.py` and `unittest discover -s tests` spell different things alike.
