@@ -1,6 +1,7 @@
 //! Reflection, against a stand-in model that says what each test tells it to.
 
 use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use ttse_host_api::{Feedback, Host, LlmReply, PostTask, Scope};
@@ -305,13 +306,13 @@ fn a_lent_model_that_hangs_holds_up_neither_mining_nor_closing_and_the_next_rail
     let task = world.task("What was our revenue?");
     task.say(CORRECTION);
     end(task);
-    has_entered.recv().unwrap();
+    has_entered.recv_timeout(Duration::from_secs(60)).unwrap();
 
     let task = world.task("Count the widgets");
     task.sql("SELECT count(*) FROM widgets", Err("no such table: widgets"));
     end(task);
     let is_mined = || {
-        std::thread::sleep(std::time::Duration::from_millis(20));
+        std::thread::sleep(Duration::from_millis(20));
         world.prompt("Count the widgets").contains("widgets")
     };
     assert!((0..1000).any(|_| is_mined()));
