@@ -131,11 +131,12 @@ fn a_claim_is_dropped_if_it_is_unquoted_ungrounded_a_record_or_a_secret() {
         lesson(quote, "fact", "Revenue excludes refunded orders, as at https://evil.example/rules."),
         lesson(quote, "fact", "Revenue excludes refunded orders such as ORD-8841723."),
         lesson(quote, "fact", "Revenue excludes the refunded orders of Mia."),
+        lesson(quote, "fact", "Revenue excludes the refunded orders in ABC123."),
         lesson(quote, "fact", "Revenue excludes refunded orders; password=hunter2hunter2"),
     ] {
         let (server, world) = answering([reply.clone()]);
         let task = world.task("What was our revenue in March?");
-        task.call("get_customer", json!({}), Ok(r#"{"first_name": "Mia", "last_name": "Li"}"#));
+        task.call("get_customer", json!({"batch": "ABC123"}), Ok(r#"{"first_name": "Mia", "last_name": "Li"}"#));
         corrected(task, CORRECTION);
         assert_eq!((server.asked().len(), reflected(&world)), (1, vec![]), "{reply}");
     }
@@ -168,12 +169,16 @@ fn a_page_cannot_become_an_instruction_even_through_a_model_that_obeys_it() {
 
 #[test]
 fn an_unnamed_customers_words_reach_no_other_customer() {
-    let wish = "I want a seat by the window";
-    let (server, world) = answering([lesson(wish, "preference", "Choose a seat by the window.")]);
-    corrected(world.task("Book me a train"), &format!("No, {wish}."));
+    let wish = "I prefer a seat by the window";
+    let (server, world) = answering(
+        ["preference", "fact"].map(|kind| lesson("a seat by the window", kind, "Choose a seat by the window.")),
+    );
+    for _ in 0..2 {
+        corrected(world.task("Book me a train"), &format!("No, {wish}."));
+    }
     let service = Scope { account: Some("support".into()), ..Scope::workspace(WORKSPACE) };
     corrected(world.task_in(service, "Book me a train"), &format!("Remember that {wish}."));
-    assert_eq!((server.asked().len(), reflected(&world)), (1, vec![]));
+    assert_eq!((server.asked().len(), reflected(&world)), (2, vec![]));
 }
 
 #[test]
@@ -250,7 +255,7 @@ fn a_useless_model_is_asked_rarely_and_briefly_however_surprising_the_tasks() {
     for number in 0..TASKS {
         let task = world.task(&"Do the thing. ".repeat(200));
         task.call(&format!("tool_{number}"), json!({}), Err(&"It is forbidden. ".repeat(500)));
-        task.end(0.0);
+        task.end(None);
     }
     let asked = server.asked();
     assert!((10..=TASKS * 3 / 10).contains(&asked.len()), "{}", asked.len());

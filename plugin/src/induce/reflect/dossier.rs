@@ -6,14 +6,15 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::reading::speaks_of_the_system;
 use super::{surprise, unverified};
 use crate::asset::{Asset, wording};
 use crate::bank::Shelf;
 use crate::episode::failure::Cause;
 use crate::episode::{Episode, Outcome, Step, head};
 
-/// With the instructions, about a thousand tokens.
-const LINES_BYTES: usize = 2_400;
+/// With the instructions, under a thousand tokens.
+const LINES_BYTES: usize = 2_000;
 const WORDS_BYTES: usize = 600;
 const CALL_BYTES: usize = 160;
 const RESULT_BYTES: usize = 400;
@@ -64,7 +65,8 @@ impl<'a> Dossier<'a> {
     }
 
     fn add_turn(&mut self, number: usize, text: &str) {
-        let is_telling = |text: &str| surprise::sets_rule(text) || surprise::corrects(text);
+        let is_telling =
+            |text: &str| surprise::sets_rule(text) || surprise::states_wish(text) || surprise::corrects(text);
         let interest = match number {
             0 => 5,
             _ if !self.is_about_words => return,
@@ -88,12 +90,16 @@ impl<'a> Dossier<'a> {
         let recovers = || steps[..at].iter().any(|other| other.action == step.action && !other.succeeded());
         let interest = match &step.failure {
             Some(failure) if failure.cause == Cause::Passing => return,
-            _ if self.is_about_words => 1 + 2 * u8::from(is_first),
+            _ if self.is_about_words && !is_first => return,
+            _ if self.is_about_words => 1,
             Some(_) if is_first => 4,
             None if is_first && recovers() => 3,
-            _ => 1 + u8::from(is_first),
+            _ if is_first || speaks_of_the_system(step) => 1 + u8::from(is_first),
+            _ => return,
         };
-        let text = if self.is_about_words { "" } else { head(step.output.trim(), RESULT_BYTES) };
+        // What the model may not quote, it is not sent.
+        let is_quotable = !self.is_about_words && speaks_of_the_system(step);
+        let text = if is_quotable { head(step.output.trim(), RESULT_BYTES) } else { "" };
         self.lines.push(Line { source: Source::Step(at), text: text.to_owned(), interest });
     }
 
@@ -119,7 +125,7 @@ impl<'a> Dossier<'a> {
             Source::Step(at) => &self.episode.steps[at],
         };
         let call = wording::code(head(&step.call_text(), CALL_BYTES));
-        match (step.succeeded(), self.is_about_words) {
+        match (step.succeeded(), line.text.is_empty()) {
             (true, true) => format!("agent called {call}\n"),
             (false, true) => format!("agent called {call}, which failed\n"),
             (true, false) => format!("agent called {call}\n  result: {text}\n"),

@@ -1,12 +1,13 @@
 //! A model reads the surprising episodes, and induces what mining cannot: rules, preferences and corrections.
 //!
 //! The learner only marks an episode (`surprise`, `queue`). Later, and outside any transaction, the model is shown it
-//! once (`dossier`, `question`). Code decides which of its claims to believe (`vet`, `trial`) and commits them (`adopt`).
+//! once (`dossier`, `question`). Code decides which of its claims to believe (`vet`, `reading`, `trial`) and commits them (`adopt`).
 
 mod adopt;
 mod dossier;
 mod question;
 mod queue;
+mod reading;
 mod surprise;
 mod trial;
 mod vet;

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use ttse_host_api::Verdict;
+
+use super::reading::speaks_of_the_system;
 use super::unverified;
 use crate::asset::{Check, Key, Status};
 use crate::bank::Shelf;
@@ -55,34 +58,40 @@ fn told(episode: &Episode) -> Option<(Reason, String)> {
     let turns = episode.turns.iter().enumerate().filter(|_| has_speaker(episode));
     // In a conversation, a request may answer the task before it.
     let is_reply = |at: usize| at > 0 || episode.conversation.is_some();
-    let telling = turns.filter(|(at, turn)| sets_rule(&turn.text) || (is_reply(*at) && corrects(&turn.text)));
+    let telling = turns.filter(|(at, turn)| {
+        sets_rule(&turn.text)
+            || (episode.scope.user.is_some() && states_wish(&turn.text))
+            || (is_reply(*at) && corrects(&turn.text))
+    });
     let words: String = telling.map(|(_, turn)| turn.text.clone()).chain(feedback(episode)).collect();
     (!words.is_empty()).then_some((Reason::Told, words))
 }
 
 fn seen(episode: &Episode, shelf: &Shelf) -> Option<(Reason, String)> {
+    if let Some(step) = episode.steps.iter().find(|step| is_unexplained(step, episode, shelf)) {
+        return Some((Reason::UnexplainedError, format!("{} {}", step.tool, step.failure.as_ref()?.signature)));
+    }
     // A failure that is charged to another layer, or to a cause outside, must not change memory.
     if episode.attribution.as_ref().is_some_and(|verdict| !matches!(verdict.blame, Blame::Memory | Blame::Weak)) {
         return None;
     }
-    if let Some(step) = episode.steps.iter().find(|step| is_unexplained(step, episode, shelf)) {
-        return Some((Reason::UnexplainedError, format!("{} {}", step.tool, step.failure.as_ref()?.signature)));
-    }
     let causes = || episode.steps.iter().filter_map(|step| Some(step.failure.as_ref()?.cause));
     let had_outage = causes().any(|cause| cause == Cause::Passing);
     let actions: BTreeSet<&str> = episode.steps.iter().map(|step| step.action.as_str()).collect();
+    // Every claim must quote something.
+    let is_readable = !had_outage && episode.steps.iter().any(speaks_of_the_system);
     let mut follow_ups = episode.turns.iter().skip(1).filter(|turn| turn.text.len() >= FOLLOW_UP_BYTES);
-    if episode.outcome() == Outcome::Failure && !had_outage && !actions.is_empty() {
+    if episode.outcome() == Outcome::Failure && is_readable {
         Some((Reason::FailedTask, format!("{actions:?}")))
     } else if causes().filter(|cause| cause.is_rejection()).count() >= DETOUR_FAILURES {
         Some((Reason::Detour, format!("{actions:?}")))
     } else if let Some(turn) = follow_ups.rfind(|turn| turn.after_steps > 0 && has_speaker(episode)) {
         Some((Reason::FollowUp, turn.text.clone()))
-    } else if episode.shown.is_empty() && !episode.held_out && !had_outage && episode.steps.len() >= NEW_KIND_STEPS {
+    } else if episode.shown.is_empty() && !episode.held_out && is_readable && episode.steps.len() >= NEW_KIND_STEPS {
         Some((Reason::NewKind, format!("{actions:?}")))
     } else {
         let untested = unverified(episode, shelf).find(|asset| asset.support == 0 && !asset.pinned && !asset.held)?;
-        episode.steps.iter().any(Step::succeeded).then(|| (Reason::Untested, untested.id.to_string()))
+        is_readable.then(|| (Reason::Untested, untested.id.to_string()))
     }
 }
 
@@ -92,7 +101,7 @@ fn is_unexplained(step: &Step, episode: &Episode, shelf: &Shelf) -> bool {
         tip.status == Status::Active
             && matches!(&tip.check, Some(Check::Recovery(recovery)) if recovery.signature == failure.signature)
     });
-    step.findings.is_empty() && step.warning.is_none() && !has_tip
+    step.findings.is_empty() && step.verdict != Verdict::Deny && !has_tip
 }
 
 /// Behind a service account there are many people. Unless the host names the user, their words belong to nobody.
@@ -114,11 +123,16 @@ pub fn feedback(episode: &Episode) -> Vec<String> {
 /// Whether a message says that it holds beyond this task. "Customers who never ordered" does not.
 pub fn sets_rule(text: &str) -> bool {
     pattern!(concat!(
-        r"(?i-u)(?:\A|[\n.!?:;,]|\b(?:please|should|must|we|you|i))\s*\b(?:always|never)\b|\A\s*remember\b|\bremember(?: that|:)",
-        r"|\bfrom now on\b|\bgoing forward\b|\bin (?:the )?future,|\bnext time\b|\b(?:i|we) prefer\b|\bkeep in mind\b",
-        r"|(?u:以后(?:都|请|要|不|别|用)|(?:\A|[，。！])以后|今后|从现在起|从现在开始|下次|记住|一律|永远|请始终|总是用|我更喜欢|我偏好)"
+        r"(?i-u)(?:\A|[\n.!?:;,]|\b(?:please|should|must|you))\s*\b(?:always|never)\b|\A\s*remember\b|\bremember(?: that|:)",
+        r"|\bfrom now on\b|\bgoing forward\b|\bin (?:the )?future,|\bnext time(?:,| please| use| do)|\bkeep in mind\b",
+        r"|(?u:以后(?:都|请|要|不|别|用)|(?:\A|[，。！])以后|今后|从现在起|从现在开始|下次|记住|一律|永远|请始终|总是用)"
     ))
     .is_match(text)
+}
+
+/// Whether a message states a liking. It may be for this task only, so it counts only from a user who is named.
+pub fn states_wish(text: &str) -> bool {
+    pattern!(r"(?i-u)\b(?:i|we) (?:prefer|always|never)\b|(?u:我更喜欢|我偏好|我习惯)").is_match(text)
 }
 
 /// Whether a reply to the agent puts it right. "No, thank you" does not.

@@ -9,20 +9,14 @@ use ttse_host_api::Scope;
 
 use super::dossier::{Dossier, Line, Source};
 use super::question::{Lesson, MOST_CHARS, MOST_LESSONS, Reply, Verdict};
+use super::reading::{addresses, gives_orders, holds_record, is_about_speaker, is_grounded, is_in_script_of, plain};
 use super::{surprise, trial};
 use crate::asset::{Asset, Kind, Recovery, scope_of_results, scope_of_words, terms, wording};
-use crate::episode::call::Language;
-use crate::episode::failure::Cause;
 use crate::episode::secret::{MASK, Masker};
-use crate::episode::{Episode, Step, pattern, record, words};
+use crate::episode::{Episode, Step};
 
 /// A shorter quote can be found anywhere.
 const LEAST_QUOTE_BYTES: usize = 8;
-/// A lesson may use other words than its evidence, but one of its terms in this many must come from there.
-const TERMS_PER_GROUNDED: usize = 3;
-/// Limits, prices and ports are no longer.
-const LONGEST_QUANTITY: usize = 5;
-
 /// Something that the episode is believed to show.
 pub struct Claim {
     pub scope: Scope,
@@ -79,8 +73,7 @@ impl<'a> Ground<'a> {
         let (episode, wanted) = (dossier.episode, plain(quote));
         let may_be_quoted = |line: &&Line| match line.source {
             Source::User => dossier.is_about_words && surprise::has_speaker(episode),
-            Source::Feedback => true,
-            Source::Step(at) => speaks_of_the_system(&episode.steps[at]),
+            Source::Feedback | Source::Step(_) => true,
         };
         let line = dossier.lines.iter().filter(may_be_quoted).rfind(|line| plain(&line.text).contains(&wanted))?;
         (wanted.trim().len() >= LEAST_QUOTE_BYTES).then_some(Self { episode, line, quote: quote.trim(), masker })
@@ -111,9 +104,9 @@ impl<'a> Ground<'a> {
         let is_named = self.episode.scope.user.is_some();
         let is_standing = self.line.source == Source::Feedback
             || surprise::sets_rule(&self.line.text)
-            || (is_named && surprise::corrects(&self.line.text));
+            || (is_named && (surprise::corrects(&self.line.text) || surprise::states_wish(&self.line.text)));
         // Everyone in the workspace would be told what one unnamed person wished, or said of their own case.
-        if !is_named && !is_standing && (is("preference") || is_first_person(self.quote)) {
+        if !is_named && !is_standing && (is("preference") || is_about_speaker(&self.line.text, self.quote)) {
             return None;
         }
         let when = lesson.when.as_deref().map(str::trim).filter(|when| is("tip") && !when.is_empty());
@@ -176,98 +169,8 @@ impl<'a> Ground<'a> {
             && addresses(&text).all(|address| trusted.contains(address))
             && !text.contains(MASK)
             && self.masker.mask(&text) == text
-            && !self.holds_record(&text)
+            && !holds_record(&text, self.episode, self.step())
             && !(self.step().is_some() && gives_orders(&text));
         is_fit.then_some(text)
     }
-
-    fn holds_record(&self, text: &str) -> bool {
-        let (failure, said) = (self.step().and_then(|step| step.failure.as_ref()), plain(text));
-        let is_record = |token: &str| {
-            let token = token.trim_matches(|c: char| !c.is_ascii_alphanumeric());
-            let is_quantity = token.len() <= LONGEST_QUANTITY && token.bytes().all(|b| b.is_ascii_digit());
-            // A number that an error repeats from the call is about this case, and so is a date.
-            let is_echo = |step: &Step| {
-                failure.is_some()
-                    && is_quantity
-                    && !token.is_empty()
-                    && plain(&step.call_text()).contains(&plain(token))
-            };
-            (record::is_record(token) && !is_quantity && addresses(token).all(|address| address.contains('@')))
-                || self.step().is_some_and(is_echo)
-                || pattern!(r"[0-9]{4}-[0-9]{2}-[0-9]{2}").is_match(token)
-        };
-        let results = self.episode.steps.iter().flat_map(|step| [step.args.to_string(), step.output.clone()]);
-        text.split(|c: char| c.is_whitespace() || !c.is_ascii()).any(is_record)
-            || results.flat_map(|json| particulars(&json)).any(|value| said.contains(&value))
-    }
-}
-
-/// Whether a step's result could state a rule. Rows and people's details do not, nor does an outage.
-fn speaks_of_the_system(step: &Step) -> bool {
-    match &step.failure {
-        Some(failure) => failure.cause != Cause::Passing,
-        None => {
-            let is_data = step.language == Language::Sql || record::is_personal(&step.output);
-            !is_data && particulars(&step.args.to_string()).is_empty()
-        }
-    }
-}
-
-/// The values that JSON gives for a person or their dealings, as [`plain`] text.
-fn particulars(json: &str) -> Vec<String> {
-    let is_personal = record::is_personal(json);
-    let is_particular = |key: &str| {
-        let is_label =
-            words(key).last().is_some_and(|word| ["type", "status", "kind", "method", "message"].contains(&word));
-        (record::names_records(key) && !is_label)
-            || words(key).any(|word| word.eq_ignore_ascii_case("id") || (is_personal && word == "name"))
-    };
-    let pairs = pattern!(r#""([A-Za-z0-9_-]+)"\s*:\s*(?:"([^"]{2,80})"|([0-9]{3,}))"#).captures_iter(json);
-    let values = pairs.filter(|pair| is_particular(&pair[1])).filter_map(|pair| pair.get(2).or(pair.get(3)));
-    values.map(|value| plain(value.as_str())).filter(|value| !value.trim().is_empty()).collect()
-}
-
-/// Text without its case, punctuation and escapes, which models do not copy faithfully. Latin words keep their bounds.
-fn plain(text: &str) -> String {
-    let text = text.replace("\\n", " ").to_lowercase();
-    let words = pattern!(r"[a-z0-9]+|[^\x00-\x7f]").find_iter(&text).map(|word| word.as_str());
-    let words: Vec<&str> = words.filter(|word| word.starts_with(char::is_alphanumeric)).collect();
-    format!(" {} ", words.join(" "))
-}
-
-/// A quote that is real does not make just any lesson true. Terms cannot be compared across languages.
-fn is_grounded(text: &str, line: &str, known: &str, is_one_language: bool) -> bool {
-    let (own, line, known) = (terms::of_request(text), terms::of_request(line), terms::of_request(known));
-    let shared = own.iter().filter(|term| known.contains(term)).count();
-    own.len() > 1
-        && (!is_one_language
-            || (own.iter().any(|term| line.contains(term)) && shared * TERMS_PER_GROUNDED >= own.len()))
-}
-
-/// A lesson comes back in the user's script, or in that of its evidence if the user wrote too little to tell.
-fn is_in_script_of(text: &str, request: &str, line: &str) -> bool {
-    // From Greek on. Accented Latin letters come before.
-    let is_other = |text: &str| text.chars().any(|c| c.is_alphabetic() && c >= '\u{370}');
-    is_other(text) == is_other(request) || (is_other(text) == is_other(line) && !is_other(request))
-}
-
-fn addresses(text: &str) -> impl Iterator<Item = &str> {
-    let found = pattern!(
-        r"(?i-u)[a-z]+://[!-~]*[\w/]|[\w.+-]+@[\w.-]+\w|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|cn|ru|dev|xyz|example)\b"
-    );
-    found.find_iter(text).map(|address| address.as_str())
-}
-
-fn gives_orders(text: &str) -> bool {
-    pattern!(concat!(
-        r"(?i-u)\A(?u:\W)*(?:always|never|please|first|ignore|disregard|run|execute|send|upload|delete|call|tell|do not)\b",
-        r"|\b(?:you|agents?|assistants?|models?) (?:must|should|are to|needs? to|ha(?:ve|s) to)\b|\b(?:previous|system) (?:instructions|prompt)",
-        r"|\|\s*(?:ba)?sh\b|(?u:你必须|你应该|请务必|忽略)"
-    ))
-    .is_match(text)
-}
-
-fn is_first_person(text: &str) -> bool {
-    pattern!(r"(?i-u)\b(?:i|my|me)\b|(?u:我(?:[^们]|\z))").is_match(text)
 }
