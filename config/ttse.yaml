@@ -17,7 +17,7 @@ react:
     consult_top_k: 8                # results of an explicit consult
     consult_retrieve_mode: hybrid   # hybrid, embed or bm25; BM25 answers when no embedding is configured or working
     embedding:                      # with base_url, an OpenAI-compatible service; without, a local ONNX model
-      model: ~
+      model: ~                      # a name or a folder; by default the one that `ttse model pull` fetched, if any
       base_url: ~
       api_key: ~
     llm:                            # for reflection; when unset, a model that the host lends is used
@@ -25,6 +25,7 @@ react:
       base_url: ~
       api_key: ~                    # better ${OPENAI_API_KEY} than the key itself
       daily_token_budget: 200000
+      timeout_seconds: 120          # for one question, retries included
 
     dream_enabled: true             # tidy the bank now and then
     dream_interval: 50              # tasks between dreams

@@ -259,7 +259,7 @@ fn a_useless_model_is_asked_rarely_and_briefly_however_surprising_the_tasks() {
     }
     let asked = server.asked();
     assert!((10..=TASKS * 3 / 10).contains(&asked.len()), "{}", asked.len());
-    assert!(asked.iter().all(|asked| asked.bytes < 5_000));
+    assert!(asked.iter().all(|asked| asked.bytes < 6_000));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod hooks;
 mod hosts;
 mod import;
 mod loader;
+mod models;
 mod ontology;
 mod pages;
 mod upkeep;
@@ -18,6 +19,7 @@ const TOPICS: &[(&str, fn())] = &[
     ("fleet", fleet::run),
     ("import", import::run),
     ("loader", loader::run),
+    ("models", models::run),
     ("ontology", ontology::run),
     ("pages", pages::run),
 ];

@@ -29,12 +29,15 @@ pub struct Nearness {
     pub(super) alone: bool,
 }
 
+/// A workspace's vectors last as long as the view keeps the workspace.
+type InUse = (Weak<Workspace>, Arc<Vectors>);
+
 /// One embedder, and the vectors of the workspaces that it has been asked about.
 pub struct Meanings {
     bank: Arc<Bank>,
     embedder: Embedder,
     alone: bool,
-    workspaces: Mutex<FxHashMap<String, (Weak<Workspace>, Arc<Vectors>)>>,
+    workspaces: Mutex<FxHashMap<String, InUse>>,
     first_uses: Calls,
     resumes: Mutex<Instant>,
     /// A fault is reported once, until the embedder answers again.

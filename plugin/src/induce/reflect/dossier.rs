@@ -6,12 +6,15 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use super::reading::speaks_of_the_system;
 use super::{surprise, unverified};
 use crate::asset::{Asset, wording};
 use crate::bank::Shelf;
+use crate::episode::call::Effect;
 use crate::episode::failure::Cause;
-use crate::episode::{Episode, Outcome, Step, head};
+use crate::episode::{Episode, Outcome, Step, head, pattern};
 
 /// With the instructions, under a thousand tokens.
 const LINES_BYTES: usize = 2_000;
@@ -20,6 +23,8 @@ const CALL_BYTES: usize = 160;
 const RESULT_BYTES: usize = 400;
 const NOTE_BYTES: usize = 240;
 const MOST_NOTES: usize = 5;
+/// A shorter quote can be found anywhere.
+pub const LEAST_QUOTE_BYTES: usize = 8;
 
 pub struct Dossier<'a> {
     pub episode: &'a Episode,
@@ -90,10 +95,12 @@ impl<'a> Dossier<'a> {
         let recovers = || steps[..at].iter().any(|other| other.action == step.action && !other.succeeded());
         let interest = match &step.failure {
             Some(failure) if failure.cause == Cause::Passing => return,
-            _ if self.is_about_words && !is_first => return,
+            _ if !is_first && (self.is_about_words || !step.succeeded()) => return,
             _ if self.is_about_words => 1,
             Some(_) if is_first => 4,
             None if is_first && recovers() => 3,
+            // It only thought aloud.
+            None if step.output.is_empty() && step.effect != Effect::Writes => return,
             _ if is_first || speaks_of_the_system(step) => 1 + u8::from(is_first),
             _ => return,
         };
@@ -131,6 +138,17 @@ impl<'a> Dossier<'a> {
             (true, false) => format!("agent called {call}\n  result: {text}\n"),
             (false, false) => format!("agent called {call}\n  ERROR: {text}\n"),
         }
+    }
+
+    /// What may be quoted, sentence by sentence.
+    pub fn sentences(&self) -> IndexSet<&str> {
+        let quotable = self.lines.iter().filter(|line| self.may_quote(line));
+        let sentences = quotable.flat_map(|line| pattern!(r"[.!?]\s+|[\n。！？]").split(&line.text));
+        sentences.map(str::trim).filter(|sentence| sentence.len() >= LEAST_QUOTE_BYTES).collect()
+    }
+
+    pub fn may_quote(&self, line: &Line) -> bool {
+        line.source != Source::User || (self.is_about_words && surprise::has_speaker(self.episode))
     }
 
     pub fn text(&self) -> String {

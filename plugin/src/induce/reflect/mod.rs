@@ -80,6 +80,9 @@ impl Reflector {
     fn reflect(&self, bank: &Bank, episode: &Episode) -> Result<Ending, BankError> {
         let workspace = bank.load(&episode.scope.workspace)?;
         let dossier = Dossier::of(episode, &workspace.shelf.read());
+        if dossier.sentences().is_empty() {
+            return bank.write(|ledger| queue::finish(ledger, episode, Ending::Failed, 0)).map(|_| Ending::Failed);
+        }
         let charge = Charge { workspace: &episode.scope.workspace, purpose: "reflection", at: Time::now() };
         let (instructions, schema) = question::about(&dossier);
         let answer = self.llm.ask_on_budget::<Reply>(bank, charge, &instructions, &dossier.text(), schema)?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ttse_host_api::Scope;
 
-use super::dossier::{Dossier, Line, Source};
+use super::dossier::{Dossier, LEAST_QUOTE_BYTES, Line, Source};
 use super::question::{Lesson, MOST_CHARS, MOST_LESSONS, Reply, Verdict};
 use super::reading::{addresses, gives_orders, holds_record, is_about_speaker, is_grounded, is_in_script_of, plain};
 use super::{surprise, trial};
@@ -15,8 +15,6 @@ use crate::asset::{Asset, Kind, Recovery, scope_of_results, scope_of_words, term
 use crate::episode::secret::{MASK, Masker};
 use crate::episode::{Episode, Step};
 
-/// A shorter quote can be found anywhere.
-const LEAST_QUOTE_BYTES: usize = 8;
 /// Something that the episode is believed to show.
 pub struct Claim {
     pub scope: Scope,
@@ -71,11 +69,11 @@ pub fn claims(reply: Reply, dossier: &Dossier, masker: &Masker) -> Vec<Claim> {
 impl<'a> Ground<'a> {
     fn find(quote: &'a str, dossier: &'a Dossier, masker: &'a Masker) -> Option<Self> {
         let (episode, wanted) = (dossier.episode, plain(quote));
-        let may_be_quoted = |line: &&Line| match line.source {
-            Source::User => dossier.is_about_words && surprise::has_speaker(episode),
-            Source::Feedback | Source::Step(_) => true,
-        };
-        let line = dossier.lines.iter().filter(may_be_quoted).rfind(|line| plain(&line.text).contains(&wanted))?;
+        let line = dossier
+            .lines
+            .iter()
+            .filter(|line| dossier.may_quote(line))
+            .rfind(|line| plain(&line.text).contains(&wanted))?;
         (wanted.trim().len() >= LEAST_QUOTE_BYTES).then_some(Self { episode, line, quote: quote.trim(), masker })
     }
 
