@@ -194,6 +194,18 @@ fn a_rule_in_an_error_is_kept_as_a_quotation_and_its_fix_as_a_checked_tip() {
 }
 
 #[test]
+fn an_error_about_one_case_is_no_rule() {
+    let error = "Error: the balance is not enough, total is 305";
+    for text in ["The balance is not enough.", "The balance must cover the total of 305."] {
+        let (server, world) = answering([lesson(error, "fact", text)]);
+        let task = world.task("Pay for the sofa");
+        task.call("pay", json!({"amount": 255}), Err(error));
+        task.end(None);
+        assert_eq!((server.asked().len(), reflected(&world)), (1, vec![]), "{text}");
+    }
+}
+
+#[test]
 fn a_fix_that_stored_episodes_refute_is_not_believed() {
     let (server, world) = answering([json!({}), approver_lesson()]);
     refund_with_approver(&world, Err(LIMIT));

@@ -78,6 +78,24 @@ pub fn gives_orders(text: &str) -> bool {
     .is_match(text)
 }
 
+/// Whether a text says what may or must be, as "the balance is too low" does not. An error is mostly about its own case.
+pub fn states_rule(text: &str) -> bool {
+    states_limit(text)
+        || pattern!(concat!(
+            r"(?i-u)\b(?:must|can ?not|can't|only|needs?|require[sd]?|allowed|permitted|forbidden|supported|expect(?:s|ed))\b",
+            r"|(?u:必须|不能|不可|不允许|不支持|只能|需要|禁止)"
+        ))
+        .is_match(text)
+}
+
+fn states_limit(text: &str) -> bool {
+    pattern!(concat!(
+        r"(?i-u)\b(?:limit\w*|max\w*|min|minimum|at (?:most|least)|up to|above|below|over|under|within|exceed\w*|than)\b",
+        r"|(?u:上限|下限|超过|最多|至少|以内)"
+    ))
+    .is_match(text)
+}
+
 /// Whether the sentence that holds a quote is about its speaker. "I meant" is about the task.
 pub fn is_about_speaker(message: &str, quote: &str) -> bool {
     let quote = plain(quote);
@@ -94,9 +112,9 @@ pub fn holds_record(text: &str, episode: &Episode, quoted: Option<&Step>) -> boo
     let is_record = |token: &str| {
         let token = token.trim_matches(|c: char| !c.is_ascii_alphanumeric());
         if token.len() <= LONGEST_QUANTITY && token.bytes().all(|b| b.is_ascii_digit()) {
-            // A number that an error repeats from the call is about this case.
-            let echoes = |step: &Step| !step.succeeded() && plain(&step.call_text()).contains(&plain(token));
-            return !token.is_empty() && quoted.is_some_and(echoes);
+            // A number in an error is about this case, unless it is a limit and not an echo of the call.
+            let is_of_case = |step: &Step| !states_limit(text) || plain(&step.call_text()).contains(&plain(token));
+            return !token.is_empty() && quoted.filter(|step| !step.succeeded()).is_some_and(is_of_case);
         }
         let is_code = !record::is_catalogue_value(token) && !token.contains(char::is_lowercase);
         (record::is_record(token) && addresses(token).all(|address| address.contains('@')))

@@ -9,7 +9,9 @@ use ttse_host_api::Scope;
 
 use super::dossier::{Dossier, LEAST_QUOTE_BYTES, Line, Source};
 use super::question::{Lesson, MOST_CHARS, MOST_LESSONS, Reply, Verdict};
-use super::reading::{addresses, gives_orders, holds_record, is_about_speaker, is_grounded, is_in_script_of, plain};
+use super::reading::{
+    addresses, gives_orders, holds_record, is_about_speaker, is_grounded, is_in_script_of, plain, states_rule,
+};
 use super::{surprise, trial};
 use crate::asset::{Asset, Kind, Recovery, scope_of_results, scope_of_words, terms, wording};
 use crate::episode::secret::{MASK, Masker};
@@ -95,6 +97,9 @@ impl<'a> Ground<'a> {
     fn lesson(&self, lesson: &Lesson) -> Option<Claim> {
         let text = self.vetted(&lesson.text, "")?;
         if let Source::Step(at) = self.line.source {
+            if !self.episode.steps[at].succeeded() && !states_rule(&text) && !states_rule(self.quote) {
+                return None;
+            }
             let fix = lesson.fix.as_deref().and_then(|fix| trial::recovery(self.episode, at, fix));
             return Some(self.claim(Says::New { kind: Kind::Fact, text: self.attributed(text), pinned: false, fix }));
         }
