@@ -182,6 +182,16 @@ fn an_unnamed_customers_words_reach_no_other_customer() {
 }
 
 #[test]
+fn what_an_unnamed_user_says_in_passing_is_not_kept() {
+    let aside = "The parcel is a gift for Ivan Smith";
+    let (server, world) = answering([lesson(aside, "fact", aside)]);
+    let task = world.task("Send a parcel");
+    task.say(aside);
+    corrected(task, "No, that is the wrong size.");
+    assert_eq!((server.asked().len(), reflected(&world)), (1, vec![]));
+}
+
+#[test]
 fn a_rule_in_an_error_is_kept_as_a_quotation_and_its_fix_as_a_checked_tip() {
     let (server, world) = answering([approver_lesson()]);
     refund_with_approver(&world, Ok("done"));

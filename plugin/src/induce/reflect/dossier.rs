@@ -148,7 +148,10 @@ impl<'a> Dossier<'a> {
     }
 
     pub fn may_quote(&self, line: &Line) -> bool {
-        line.source != Source::User || (self.is_about_words && surprise::has_speaker(self.episode))
+        // What an unnamed user says is kept for the whole workspace, so it must be a rule or a correction.
+        let is_for_all = || surprise::sets_rule(&line.text) || surprise::corrects(&line.text);
+        let may_be_kept = || self.episode.scope.user.is_some() || (surprise::has_speaker(self.episode) && is_for_all());
+        line.source != Source::User || (self.is_about_words && may_be_kept())
     }
 
     pub fn text(&self) -> String {

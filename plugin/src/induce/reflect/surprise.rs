@@ -25,7 +25,7 @@ pub enum Reason {
     /// It was shown an asset that nothing has borne out yet.
     Untested,
     NewKind,
-    /// The user spoke again after the agent had acted. In a language that we have no cues for, this is a correction.
+    /// A named user spoke again after the agent had acted. In a language that we have no cues for, this is a correction.
     FollowUp,
     Detour,
     FailedTask,
@@ -85,7 +85,7 @@ fn seen(episode: &Episode, shelf: &Shelf) -> Option<(Reason, String)> {
         Some((Reason::FailedTask, format!("{actions:?}")))
     } else if causes().filter(|cause| cause.is_rejection()).count() >= DETOUR_FAILURES {
         Some((Reason::Detour, format!("{actions:?}")))
-    } else if let Some(turn) = follow_ups.rfind(|turn| turn.after_steps > 0 && has_speaker(episode)) {
+    } else if let Some(turn) = follow_ups.rfind(|turn| turn.after_steps > 0 && episode.scope.user.is_some()) {
         Some((Reason::FollowUp, turn.text.clone()))
     } else if episode.shown.is_empty() && !episode.held_out && is_readable && episode.steps.len() >= NEW_KIND_STEPS {
         Some((Reason::NewKind, format!("{actions:?}")))

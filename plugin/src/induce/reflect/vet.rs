@@ -109,7 +109,10 @@ impl<'a> Ground<'a> {
             || surprise::sets_rule(&self.line.text)
             || (is_named && (surprise::corrects(&self.line.text) || surprise::states_wish(&self.line.text)));
         // Everyone in the workspace would be told what one unnamed person wished, or said of their own case.
-        if !is_named && !is_standing && (is("preference") || is_about_speaker(&self.line.text, self.quote)) {
+        if !is_named
+            && !is_standing
+            && (is("preference") || is_about_speaker(&self.line.text, self.quote) || is_about_speaker(&text, &text))
+        {
             return None;
         }
         let when = lesson.when.as_deref().map(str::trim).filter(|when| is("tip") && !when.is_empty());
