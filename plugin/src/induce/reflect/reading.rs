@@ -3,10 +3,12 @@
 use crate::asset::terms;
 use crate::episode::call::Language;
 use crate::episode::failure::Cause;
-use crate::episode::{Episode, Step, pattern, record, words};
+use crate::episode::{Episode, Step, head, pattern, record, words};
 
 /// A lesson may use other words than its evidence, but one of its terms in this many must come from there.
 const TERMS_PER_GROUNDED: usize = 3;
+/// A result with fewer terms is a number or an acknowledgement.
+const LEAST_RULE_TERMS: usize = 4;
 /// Limits, prices and ports are no longer.
 const LONGEST_QUANTITY: usize = 5;
 
@@ -16,7 +18,7 @@ pub fn speaks_of_the_system(step: &Step) -> bool {
         Some(failure) => failure.cause != Cause::Passing,
         None => {
             let is_data = step.language == Language::Sql
-                || !step.output.contains(char::is_alphabetic)
+                || terms::of_request(head(&step.output, 400)).len() < LEAST_RULE_TERMS
                 || pattern!(r"\A[\[\s]*\[\s*\{").is_match(&step.output)
                 || record::is_personal(&step.output);
             !is_data && particulars(&step.args.to_string()).is_empty()

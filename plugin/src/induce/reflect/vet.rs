@@ -140,7 +140,7 @@ impl<'a> Ground<'a> {
         let offered = verdict.text.as_deref().map(str::trim).filter(|text| !text.is_empty());
         let text = offered.and_then(|text| self.vetted(text, &note.text));
         let says = match verdict.verdict.trim().to_lowercase().as_str() {
-            "right" => Says::Right(note.clone()),
+            "right" if is_about_note() => Says::Right(note.clone()),
             "wrong" if offered.is_some_and(|text| plain(text) == plain(&note.text)) => return None,
             "wrong" if note.kind == Kind::Tip && self.step().is_some() => Says::Wrong(note.clone(), None),
             "wrong" if offered.is_none() => Says::Wrong(note.clone(), None),
