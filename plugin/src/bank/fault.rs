@@ -65,7 +65,7 @@ impl BankError {
             }
             Self::Damaged(_) | Self::Record(_) => {
                 "It was left as it is. Stop the hosts and move the bank aside, then `ttse import` your last export. \
-                 Without one, `sqlite3 OLD/ledger.sqlite .recover | sqlite3 NEW/ledger.sqlite` saves what it can."
+                 Without one, a new bank starts empty. Move the old spool's files into it, and they are learned."
             }
             Self::Down(_) => {
                 "Start the database, or correct the host and port in `bank`. Finished tasks wait on each worker's \
