@@ -161,3 +161,14 @@ fn their_error_goes_from_the_warnings_of_tasks_that_have_ended_or_are_still_runn
     assert!(!world.stored().contains("quokka"));
     assert_eq!(world.ttse(&["report"])["total"]["warnings_tested"], 2);
 }
+
+#[test]
+fn feedback_on_a_task_that_is_still_running_goes_at_once() {
+    let world = World::default();
+    for (user, word) in [("ada", "quokka"), ("bo", "heron")] {
+        let task = world.task_in(scope(user, None), "Anything").id;
+        world.rail.feedback(&Feedback { task, comment: Some(format!("Mind the {word}")), ..Feedback::default() });
+    }
+    world.ttse(&["forget", "--user", "ada"]);
+    assert!(!world.stored().contains("quokka") && world.stored().contains("heron"));
+}

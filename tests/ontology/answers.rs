@@ -215,3 +215,13 @@ fn a_claim_may_give_its_ids_as_numbers() {
     assert_allowed(claim(json!([order, {"concept": "Customer", "id": 3}])));
     assert_denied(claim(json!([order, {"concept": "BannedCustomer", "id": "3"}])), "banned_buyer");
 }
+
+#[test]
+fn an_answer_that_is_escalated_after_its_task_was_forgotten_goes_when_the_task_ends() {
+    let desk = Desk::new();
+    let task = desk.task("I have a complaint");
+    desk.ttse(&["forget", "--task", &task.id]);
+    assert_denied(answer(&task, "We are sorry."), "awaits a person");
+    task.end(None);
+    assert_eq!(desk.ttse(&["ontology", "answers"]), json!([]));
+}

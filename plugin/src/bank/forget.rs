@@ -8,6 +8,7 @@ use super::tables::Table;
 use super::{BankError, Ledger};
 use crate::asset::AssetId;
 use crate::clock::Time;
+use crate::episode::feedback::Feedback;
 use crate::episode::{Episode, EpisodeId};
 
 /// What to forget: all that has each of the names that are given.
@@ -50,6 +51,11 @@ impl Target {
 
     pub fn takes(&self, scope: &Scope, task: &str) -> bool {
         is_within(self.names(), names_of(scope, task))
+    }
+
+    /// Whether feedback was given on a task of theirs while it ran.
+    fn gave(&self, feedback: &Feedback) -> bool {
+        feedback.scope.as_ref().is_some_and(|scope| self.takes(scope, &feedback.task))
     }
 
     /// Whether an asset of this scope is theirs alone.
@@ -107,6 +113,12 @@ impl Ledger<'_> {
             self.erase_by(tables, "episode", &trace.episode.0)?;
             self.execute("DELETE FROM waiting_feedback WHERE task = $1", &[trace.task.as_str().into()])?;
         }
+        for feedback in
+            self.bodies::<Feedback>("SELECT body FROM waiting_feedback", &[])?.iter().filter(|it| target.gave(it))
+        {
+            let key = [feedback.task.as_str().into(), feedback.at.0.into()];
+            self.execute("DELETE FROM waiting_feedback WHERE task = $1 AND at = $2", &key)?;
+        }
         for table in tables.iter().rev() {
             if let Some((condition, params)) = target.condition(|column| table.has(column)) {
                 self.execute(&format!("DELETE FROM {} WHERE {condition}", table.name), &params)?;
@@ -127,11 +139,18 @@ impl Ledger<'_> {
         })
     }
 
-    /// Whether a live task was under way, or waiting in some spool, when it was forgotten. If so, its feedback goes too.
+    /// Whether a live task was under way, or waiting in some spool, when it was forgotten. If so, its feedback and
+    /// its escalated answers go too.
     pub fn discards(&mut self, episode: &Episode) -> Result<bool, BankError> {
         for marks in self.forgotten_during(episode)? {
             if is_within(marks, self.marks(names_of(&episode.scope, &episode.task))?) {
                 self.execute("DELETE FROM waiting_feedback WHERE task = $1", &[episode.task.as_str().into()])?;
+                let task = [&episode.task, &episode.scope.workspace].map(|name| Cell::from(name.as_str()));
+                let params = [&task[..], &[episode.started_at.0.into(), episode.ended_at.0.into()]].concat();
+                self.execute(
+                    "DELETE FROM escalations WHERE task = $1 AND workspace = $2 AND at >= $3 AND at <= $4",
+                    &params,
+                )?;
                 return Ok(true);
             }
         }
@@ -177,6 +196,7 @@ impl Spool {
                 }
                 Ok(Some(Entry::Episode(_))) => false,
                 Ok(Some(Entry::Escalation(answer))) => target.takes(&answer.scope, &answer.task),
+                Ok(Some(Entry::Feedback(given))) if target.gave(&given) => true,
                 Ok(Some(Entry::Feedback(given))) => {
                     feedback.push((path, given.task));
                     continue;

@@ -1,6 +1,7 @@
 //! What was said of a task afterwards: a verdict, a correction, or the answer as the user fixed it.
 
 use serde::{Deserialize, Serialize};
+use ttse_host_api::Scope;
 
 use super::secret::{Masker, Met};
 use super::{Episode, EpisodeId};
@@ -18,6 +19,9 @@ pub struct Feedback {
     pub task: String,
     /// The episode that is meant, if that is known. Otherwise it is the latest of the task.
     pub episode: Option<EpisodeId>,
+    /// Whose the task is, if it was still running: until it ends, nothing else tells `forget`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
     pub score: Option<f64>,
     pub comment: Option<String>,
     pub edited: Option<String>,
@@ -38,7 +42,7 @@ impl Feedback {
         let (comment, edited) = (mask(&given.comment), mask(&given.edited));
         let score = given.score.filter(|score| score.is_finite()).map(|score| score.clamp(0.0, 1.0));
         let says_something = score.is_some() || comment.is_some() || edited.is_some();
-        says_something.then(|| Self { task: given.task.clone(), episode: None, score, comment, edited, by: None, at })
+        says_something.then(|| Self { task: given.task.clone(), score, comment, edited, at, ..Self::default() })
     }
 }
 

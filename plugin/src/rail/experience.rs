@@ -131,12 +131,16 @@ impl Experience {
     }
 
     pub fn feedback(&self, given: &ttse_host_api::Feedback) {
-        let Some(feedback) = Feedback::read(given, &self.masker, Time::now()) else { return };
-        let open = self.with_task(&given.task, |running| Some((running.task.episode.id.clone(), running.evolves)));
-        if !open.as_ref().map_or_else(|| self.config.ever_evolves(), |(_, evolves)| *evolves) {
+        let Some(mut feedback) = Feedback::read(given, &self.masker, Time::now()) else { return };
+        let evolves = self.with_task(&given.task, |running| {
+            let episode = &running.task.episode;
+            (feedback.episode, feedback.scope) = (Some(episode.id.clone()), Some(episode.scope.clone()));
+            Some(running.evolves)
+        });
+        if !evolves.unwrap_or_else(|| self.config.ever_evolves()) {
             return;
         }
-        match self.bank.spool.append(&Entry::Feedback(Feedback { episode: open.map(|(id, _)| id), ..feedback })) {
+        match self.bank.spool.append(&Entry::Feedback(feedback)) {
             Ok(_) => self.learner.wake(),
             Err(error) => self.learner.complain(&error),
         }
