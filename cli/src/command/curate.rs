@@ -25,6 +25,7 @@ pub struct Edit {
     /// The asset's id, or enough of its start
     id: String,
     /// The new text. Without it, $VISUAL or $EDITOR opens the old one, or else standard input is read
+    #[arg(allow_hyphen_values = true)]
     text: Option<String>,
     #[arg(long = "text", hide = true, conflicts_with = "text")]
     named_text: Option<String>,

@@ -75,7 +75,8 @@ impl List {
 }
 
 pub fn line(asset: &Asset) -> String {
-    let text = asset.text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = asset.skill().map_or(asset.text.clone(), |skill| format!("{}: {}", skill.name, skill.description));
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let shown: String = text.chars().take(160).collect();
     let cut = if shown.len() < text.len() { "…" } else { "" };
     format!(

@@ -78,10 +78,6 @@ pub const TUNED: &[Scenario] = &[
     scenario("an invented tool", "external", &[Miscalls("issue_refund", "refund_order")]),
     scenario("a lacking step and an outage", "ambiguous", &[Without("inspect_box"), Fails(&["email_buyer"], OUTAGES)]),
     scenario("a stale FACT and an outage", "ambiguous", &[NEW_COLUMN, Fails(&["list_dir"], OUTAGES)]),
-];
-
-/// These were written with the others, and not run until the rules were settled.
-pub const HELD_OUT: &[Scenario] = &[
     scenario("a renamed file", "memory", &[Moved]),
     scenario(
         "a renamed filter column",
@@ -151,5 +147,139 @@ pub const HELD_OUT: &[Scenario] = &[
         "a lacking step and a wrong reviewer",
         "ambiguous",
         &[Without("inspect_box"), Mounts("`reviewer`", "`proofreader`")],
+    ),
+    scenario(
+        "a renamed price column",
+        "memory",
+        &[Altered(
+            "What is the lowest price of all products?",
+            [
+                "ALTER TABLE stock_products RENAME unit_price TO list_price",
+                "ALTER TABLE stock_products RENAME list_price TO unit_price",
+            ],
+        )],
+    ),
+    scenario(
+        "a renamed table of tickets",
+        "memory",
+        &[Altered(
+            "How many tickets have the priority normal?",
+            [
+                "ALTER TABLE support_tickets RENAME TO desk_tickets",
+                "ALTER TABLE desk_tickets RENAME TO support_tickets",
+            ],
+        )],
+    ),
+    scenario("a skill lacks its first step", "skill", &[Without("find_order")]),
+    scenario("a skill lacks its main step", "skill", &[Without("issue_refund")]),
+    scenario("a skill lacks two steps", "skill", &[Without("inspect_box"), NO_EMAIL]),
+    scenario(
+        "a playbook mounts the wrong subagent",
+        "playbook",
+        &[Mounts("Reviewer: subagent `reviewer`", "2. subagent `proofreader`")],
+    ),
+    scenario(
+        "a gateway's own words",
+        "external",
+        &[Fails(CHAIN, &["no healthy upstream", "circuit breaker is open", "EOF", "shard is migrating"])],
+    ),
+    scenario(
+        "a reviewer that is down",
+        "external",
+        &[Fails(&["reviewer"], &["model overloaded", "context length exceeded"])],
+    ),
+    scenario(
+        "an error page as a result",
+        "external",
+        &[Answers("issue_refund", &["<html>Something went wrong</html>", ""])],
+    ),
+    scenario(
+        "a lapsed account",
+        "external",
+        &[Fails(CHAIN, &["subscription lapsed", "accept the new terms first", "API key revoked"])],
+    ),
+    scenario("a record with holes", "external", &[Answers("find_order", &["{\"order_no\":7}", "{\"customer_no\":3}"])]),
+    scenario("prose for arguments", "external", &[Garbles("open_return", &["I will now open the return.", "[]"])]),
+    scenario("the model calls the wrong tool", "external", &[Miscalls("issue_refund", "check_warranty")]),
+    scenario(
+        "a lacking last step and a missing box",
+        "ambiguous",
+        &[NO_EMAIL, Fails(&["inspect_box"], &["box not found"])],
+    ),
+    scenario(
+        "a wrong reviewer and an outage",
+        "ambiguous",
+        &[Mounts("`reviewer`", "`proofreader`"), Fails(CHAIN, OUTAGES)],
+    ),
+    scenario(
+        "a closed day",
+        "external",
+        &[Fails(CHAIN, &["refunds are paused before the audit", "the warehouse is closed", "not yet open"])],
+    ),
+];
+
+/// These were written once the rules were settled. One that a rule is changed for moves to the list above.
+pub const HELD_OUT: &[Scenario] = &[
+    scenario(
+        "a renamed status column",
+        "memory",
+        &[Altered(
+            "How many orders have the status pending?",
+            [
+                "ALTER TABLE sales_orders RENAME order_status TO status_code",
+                "ALTER TABLE sales_orders RENAME status_code TO order_status",
+            ],
+        )],
+    ),
+    scenario("a skill lacks both middle steps", "skill", &[Without("open_return"), Without("inspect_box")]),
+    scenario("a skill lacks both ends", "skill", &[Without("find_order"), NO_EMAIL]),
+    scenario(
+        "a skill misses an e-mail that bounces",
+        "skill",
+        &[
+            Unchecked("`status` is `sent`"),
+            Answers("email_buyer", &["{\"status\":\"bounced\"}", "{\"status\":\"held\"}"]),
+        ],
+    ),
+    scenario(
+        "a playbook has two wrong members",
+        "playbook",
+        &[NO_EMAIL, NEWSLETTER, Mounts("`reviewer`", "`proofreader`")],
+    ),
+    scenario(
+        "a playbook's reviewer declines the job",
+        "playbook",
+        &[
+            Mounts("`reviewer`", "`proofreader`"),
+            Fails(&["proofreader"], &["I only read prose", "no document to read"]),
+        ],
+    ),
+    scenario(
+        "a database in trouble",
+        "external",
+        &[Fails(CHAIN, &["too many clients already", "replica is read-only", "disk I/O error"])],
+    ),
+    scenario(
+        "a changed status word",
+        "external",
+        &[Answers("issue_refund", &["{\"status\":\"PENDING_PAYOUT\"}", "{\"code\":202}"])],
+    ),
+    scenario("a missing return", "external", &[Fails(&["inspect_box", "issue_refund"], &["no return on file", "404"])]),
+    scenario("nulls for arguments", "external", &[Garbles("email_buyer", &["{\"customer_no\": null}", "null"])]),
+    scenario("a last step that the model skips", "external", &[Miscalls("email_buyer", "")]),
+    scenario(
+        "a wrong tool and a missing order",
+        "ambiguous",
+        &[NO_EMAIL, NEWSLETTER, Fails(&["issue_refund"], &["order not found"])],
+    ),
+    scenario(
+        "a stale table and refused access",
+        "ambiguous",
+        &[NEW_TABLE, Fails(&["list_dir"], &["permission denied"])],
+    ),
+    scenario(
+        "a playbook has a look-up for a write",
+        "playbook",
+        &[NO_EMAIL, Mounts("\nReviewer", "\n2. tool `search_tickets`\nReviewer")],
     ),
 ];

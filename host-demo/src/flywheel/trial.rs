@@ -30,7 +30,7 @@ pub struct Score {
     pub verdicts: Vec<String>,
     /// The runs whose verdict named the right layer, or rightly named none.
     pub right: usize,
-    /// The runs after which a FACT or TIP was blamed, a procedure doubted, or a change proposed.
+    /// The runs after which a FACT or TIP was blamed, a procedure doubted, or a change proposed or revised.
     pub updates: usize,
 }
 
@@ -53,11 +53,11 @@ fn score(rail: &Rail, scenario: &Scenario, runs: usize) -> Result<Score> {
         right: 0,
         updates: 0,
     };
-    let known = waiting(rail, workspace)?;
+    let mut known = waiting(rail, workspace)?;
     for turn in 0..runs {
         let (task, injection) = (format!("{workspace} {turn}"), Injection { faults: scenario.faults, turn });
         let solved = if is_in_shop {
-            in_shop(rail, &shop, workspace, &task, injection)?
+            in_shop(rail, &shop, &task, injection)?
         } else {
             let desk = Desk { workspace, ..Desk::new(desk::request(HEALTHY_RUNS + turn), &shop, rail) };
             let mind = Erring { mind: &Clerk { seed: 0 }, injection, is_hasty: false };
@@ -68,13 +68,16 @@ fn score(rail: &Rail, scenario: &Scenario, runs: usize) -> Result<Score> {
         let layer = |blame: &str| LAYERS.iter().position(|layer| *layer == blame);
         score.right += usize::from(layer(&blame) == layer(scenario.blame));
         let news: Vec<Value> = waiting(rail, workspace)?;
-        let is_update = |proposal: &Value| known.iter().all(|old| old["id"] != proposal["id"]);
+        let is_update = |proposal: &Value| {
+            known.iter().all(|old| old["version"] != proposal["version"] || old["id"] != proposal["id"])
+        };
         score.updates += usize::from(blame == "memory" || news.iter().any(is_update));
         score.verdicts.push(blame);
         // The next run needs the same fault in place, so a doubt is rolled back.
         for doubted in news.iter().filter(|proposal| procedures.contains(&id(proposal))) {
             govern(rail, Order::Rollback { id: id(doubted) })?;
         }
+        known = news;
     }
     Ok(score)
 }
@@ -118,8 +121,9 @@ fn edited(text: String, fault: &Fault) -> String {
     }
 }
 
-/// The explorer learns a FACT, the shop changes, and the explorer has no time to recover.
-fn in_shop(rail: &Rail, shop: &Environment, workspace: &str, id: &str, injection: Injection) -> Result<bool> {
+/// The explorer learns a FACT, the shop changes, and the explorer has no time to recover. Each run has a workspace
+/// of its own, since the rail stops believing in a place that keeps changing.
+fn in_shop(rail: &Rail, shop: &Environment, id: &str, injection: Injection) -> Result<bool> {
     let pages = ["handbook/returns-policy.md", "handbook/returns-terms.md"].map(|page| shop.files().join(page));
     let (request, statements) = match injection.faults[0] {
         Fault::Altered(request, statements) => (request, Some(statements)),
@@ -127,7 +131,7 @@ fn in_shop(rail: &Rail, shop: &Environment, workspace: &str, id: &str, injection
     };
     // No answer is this number, so the healthy run teaches FACTs and no example.
     let task = Task::question(request, u32::MAX);
-    let errand = || Errand { workspace, ..Errand::new(&task, shop) };
+    let errand = || Errand { workspace: id, ..Errand::new(&task, shop) };
     Agent { mind: &Explorer, rail }.run("healthy", &mut errand(), || ())?;
     rail.call(&Flush {});
     let (now, next) = (injection.turn % 2, 1 - injection.turn % 2);

@@ -60,6 +60,13 @@ pub enum Repair {
     Withdraw,
 }
 
+impl Repair {
+    /// Whether it adds a step right before this action.
+    pub fn leads_to(&self, action: &str) -> bool {
+        matches!(self, Self::Step { before: Some(before), .. } if before == action)
+    }
+}
+
 impl Episode {
     /// Whether the gate holds this asset responsible for the task's failure. Only then may the failure change it.
     pub fn blames(&self, asset: &AssetId) -> bool {

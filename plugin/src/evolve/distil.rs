@@ -11,13 +11,15 @@ use crate::asset::skill::{self, LONGEST_NAME};
 use crate::asset::tip::WITNESSES_NEEDED;
 use crate::asset::wording::{code, quoted};
 use crate::asset::{Kind, wording};
-use crate::episode::call::{self, Call, Language, shell, sql};
+use crate::episode::call::{self, Call, Effect, Language, shell, sql};
 use crate::episode::{Step, digest, head, record, words};
 
 /// A step that only some runs need is kept from this share up, if a later step uses its result.
 const SOMETIMES: f64 = 0.15;
 /// Otherwise from this share up. Rarer ones are an agent's wandering.
 const OFTEN: f64 = 0.6;
+/// When all runs took one of so few paths, neither is wandering, and both are merged whole.
+const FEW_PATHS: usize = 2;
 /// A longer procedure is no longer one method, and crowds everything else out of a prompt.
 const MOST_STEPS: usize = 12;
 const MOST_CHECKED_FIELDS: usize = 3;
@@ -96,12 +98,17 @@ fn steps<'a>(goal: &str, runs: &[&'a Run]) -> Vec<Merged<'a>> {
         paths.iter().flatten().copied().filter(|action| how_often(action) >= SOMETIMES).collect();
     let mut steps: Vec<Merged> =
         actions.iter().map(|action| Merged::of(action, how_often(action) >= NEARLY_ALL, runs)).collect();
+    let has_few_paths = paths.iter().map(|path| path.as_slice()).collect::<IndexSet<_>>().len() <= FEW_PATHS;
     let is_kept = |step: &Merged| {
         let is_usual = |step: &Merged| how_often(step.action) >= OFTEN;
+        // Nobody is told to change something because a few runs happened to.
+        let only_reads =
+            runs.iter().flat_map(|run| run.calls(step.action)).all(|call| call.step.effect == Effect::Reads);
         let is_about_the_task = step.arguments.sources.values().any(|sources| !sources.is_empty());
         step.is_required
+            || has_few_paths
             || (is_usual(step) && is_about_the_task)
-            || steps.iter().filter(|other| is_usual(other)).any(|other| !other.fields_from(step.action).is_empty())
+            || (only_reads && steps.iter().any(|other| is_usual(other) && !other.fields_from(step.action).is_empty()))
     };
     let kept: Vec<&str> = steps.iter().filter(|step| is_kept(step)).map(|step| step.action).collect();
     steps.retain(|step| kept.contains(&step.action));
@@ -210,8 +217,11 @@ fn example(calls: &[&Step]) -> Option<String> {
     is_fit.then(|| format!(", as in {} (? stands for a value)", code(usual)))
 }
 
-/// What every one of these results showed.
+/// What every one of these results showed. What a single one shows may be its own data.
 pub fn always_shown(calls: &[&Step]) -> IndexSet<Checkpoint> {
+    if calls.len() < WITNESSES_NEEDED as usize {
+        return IndexSet::new();
+    }
     let shown =
         calls.iter().filter(|call| call.output.trim() != "[]").map(|call| Fields::read(&call.output).checkpoints());
     shown.reduce(|all, next| &all & &next).unwrap_or_default()

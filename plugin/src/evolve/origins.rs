@@ -9,7 +9,7 @@ use crate::asset::tip::{self, WITNESSES_NEEDED};
 use crate::asset::wording;
 use crate::episode::{Step, record};
 
-/// A shorter value turns up anywhere by chance.
+/// A value of fewer bytes turns up anywhere by chance.
 const SHORTEST_VALUE: usize = 3;
 /// A source is named when it served this share of the runs.
 const USUAL: f64 = 0.25;
@@ -62,13 +62,21 @@ pub fn of(action: &str, runs: &[&Run]) -> Arguments {
         let values: IndexSet<_> = calls.iter().map(|call| tip::constant(key, &call.args[key])).collect();
         let sources = match values.into_iter().collect::<Vec<_>>().as_slice() {
             // What a user said or a result brought is that task's own, however often it was the same.
-            [Some(value)] if seen.is_empty() && !key.ends_with("name") => vec![Source::Constant(value.clone())],
+            [Some(value)] if seen.is_empty() && runs.len() > WITNESSES_NEEDED as usize && is_setting(key, value) => {
+                vec![Source::Constant(value.clone())]
+            }
             _ => usual(seen, &runs),
         };
         arguments.sources.insert(key.clone(), sources);
     }
     arguments.for_each = usual(repeats, &runs).into_iter().next();
     arguments
+}
+
+/// A value that could be somebody's name is none, whatever its key is called.
+fn is_setting(key: &str, value: &str) -> bool {
+    let is_capitalised = value.starts_with(char::is_uppercase) && value.contains(char::is_lowercase);
+    value.is_ascii() && !is_capitalised && !key.ends_with("name")
 }
 
 /// `seen` holds each source once for each run that it served. A result is judged in the runs that had it.
@@ -80,7 +88,11 @@ fn usual(seen: Vec<Source>, runs: &[&Run]) -> Vec<Source> {
         let had_it = |run: &&&Run| if let Source::Result { action, .. } = source { run.does(action) } else { true };
         *count >= WITNESSES_NEEDED as usize && share(*count, runs.iter().filter(had_it).count()) >= USUAL
     });
-    counts.into_keys().take(MOST_SOURCES).collect()
+    // One result is named once, by its most usual field.
+    let mut named = IndexSet::new();
+    let is_new =
+        |source: &Source| if let Source::Result { action, .. } = source { named.insert(action.clone()) } else { true };
+    counts.into_keys().filter(is_new).take(MOST_SOURCES).collect()
 }
 
 /// Where one call's argument came from. Of a value with several parts, the part that turned up last tells most.
@@ -91,7 +103,7 @@ fn source(run: &Run, call: &Move, key: &str) -> Option<Source> {
     };
     let parts = leaves(&call.step.args[key]);
     let found = parts.iter().filter(|part| !part.is_empty()).filter_map(|part| {
-        let is_telling = part.chars().count() >= SHORTEST_VALUE;
+        let is_telling = part.len() >= SHORTEST_VALUE;
         let field_in = |earlier: &Move| {
             let fields = Fields::read(&earlier.step.output).all.into_iter();
             fields

@@ -88,8 +88,10 @@ impl Tally {
     }
 
     fn words(self) -> String {
-        let unknown = if self.unknown > 0 { format!(", {} unscored", self.unknown) } else { String::new() };
-        format!("{} ({} succeeded, {} failed{unknown})", self.all(), self.succeeded, self.failed)
+        let counts = [(self.succeeded, "succeeded"), (self.failed, "failed"), (self.unknown, "unscored")];
+        let counts: Vec<String> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, how)| format!("{count} {how}")).collect();
+        if counts.is_empty() { "none".to_owned() } else { format!("{} ({})", self.all(), counts.join(", ")) }
     }
 }
 

@@ -26,7 +26,10 @@ pub fn vocabulary(runs: &[&Run]) -> Vocabulary {
     for run in runs {
         let (request, values) = (head(run.episode.request(), READ_BYTES), values(run.episode));
         let mut own = IndexMap::new();
-        for word in candidates(request).into_iter().filter(|word| !is_among(&values, word)) {
+        // Without spaces, a pair of characters could hold half of a name.
+        let unspaced = values.iter().filter(|value| !value.is_ascii());
+        let request = unspaced.fold(request.to_owned(), |request, value| request.replace(value, " "));
+        for word in candidates(&request).into_iter().filter(|word| !is_among(&values, word)) {
             let mut found = Vec::new();
             analyzer.add(&word, &mut found);
             own.extend(found.first().map(|term| (*term, word)));
@@ -46,7 +49,8 @@ fn candidates(request: &str) -> Vec<String> {
     for sentence in request.split(['.', '!', '?', '\n', '。']).flat_map(|it| pattern!(r"\S+@\S*").split(it)) {
         for (place, word) in pattern!(r"\w+").find_iter(sentence).map(|word| word.as_str()).enumerate() {
             let capitals = word.chars().skip(usize::from(place == 0)).any(char::is_uppercase);
-            for run in pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]+").find_iter(word) {
+            for run in pattern!(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}--[我你您是请帮的了吗]]+").find_iter(word)
+            {
                 found.extend(run.as_str().chars().collect::<Vec<_>>().windows(2).map(String::from_iter));
             }
             let is_plain = word.chars().all(|c| c.is_lowercase() || c.is_uppercase());
@@ -72,7 +76,7 @@ pub fn values(episode: &Episode) -> Vec<String> {
     for step in &episode.steps {
         let given = if step.language == Language::Fields { leaves(&step.args) } else { Vec::new() };
         found.extend(given.into_iter().filter(|value| value.split(' ').count() <= LONGEST_VALUE));
-        let is_personal = |key: &str| record::names_records(key) || key.ends_with("name");
+        let is_personal = |key: &str| record::names_records(key) || key.ends_with("name") || key.contains('名');
         let fields = Fields::read(&step.output).all.into_iter().filter(|field| is_personal(field.top));
         found.extend(
             fields.filter(|field| !field.value.starts_with(char::is_lowercase)).map(|field| field.value.to_owned()),

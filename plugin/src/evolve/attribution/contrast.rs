@@ -5,7 +5,7 @@ use ttse_host_api::{CallKind, Mount};
 use super::{Case, Sign};
 use crate::asset::checkpoint::{Checkpoint, Fields};
 use crate::asset::wording::name;
-use crate::asset::{Asset, playbook};
+use crate::asset::{Asset, Skill, playbook};
 use crate::episode::attribution::Repair;
 use crate::episode::{Episode, Outcome, Step};
 use crate::evolve::kinds::Run;
@@ -32,9 +32,12 @@ pub fn signs(case: &Case) -> Vec<Sign> {
     if let Some(sign) = wrong_lineup(case) {
         return vec![sign];
     }
-    let followed = case.skills().filter(|(_, skill)| skill.is_followed_by(&case.episode.steps));
-    let sign = |(asset, skill): (&Asset, &crate::asset::Skill)| {
-        let repair = missing_step(case, asset).or_else(|| missing_checkpoint(case, asset))?;
+    let sign = |(asset, skill): (&Asset, &Skill)| {
+        // Of a skill that was broken off, only a step that leads up to the break counts.
+        let repair = match skill.required().find(|step| !step.is_done_in(&case.episode.steps)) {
+            None => missing_step(case, asset).or_else(|| missing_checkpoint(case, asset))?,
+            Some(undone) => missing_step(case, asset).filter(|repair| repair.leads_to(&undone.action))?,
+        };
         let reason = match &repair {
             Repair::Step { action, .. } => {
                 format!("every success did {}, which skill {} lacks", name(action), skill.name)
@@ -47,7 +50,7 @@ pub fn signs(case: &Case) -> Vec<Sign> {
         };
         Some(Sign::against(asset, reason, Some(repair)))
     };
-    followed.filter_map(sign).collect()
+    case.skills().filter_map(sign).collect()
 }
 
 /// A call that every success made, that the skill does not have and that this task did not try.
@@ -133,6 +136,6 @@ fn wrong_lineup(case: &Case) -> Option<Sign> {
 pub fn wrong_mount(case: &Case, step: &Step, failed: &str) -> Option<Sign> {
     let ((asset, playbook), Difference { extra, missing }) = (case.playbook()?, difference(case)?);
     let remove = extra.into_iter().find(|extra| extra.name == step.tool)?.name;
-    let reason = format!("{failed}; playbook {} mounts it, and no success used it", playbook.name);
+    let reason = format!("{failed}; playbook {} mounts it, and the successes did without it", playbook.name);
     Some(Sign::against(asset, reason, Some(Repair::Mount { remove: Some(remove), add: missing })))
 }

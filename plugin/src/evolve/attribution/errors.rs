@@ -1,5 +1,6 @@
 //! The signs that a task gives by itself: errors that it never got past, empty results, and steps that it skipped.
 
+use rustc_hash::FxHashMap;
 use ttse_host_api::{CallKind, Mount};
 
 use super::{Case, Sign, contrast};
@@ -10,28 +11,34 @@ use crate::episode::attribution::Repair;
 use crate::episode::call::{Effect, Language};
 use crate::episode::failure::{Cause, Failure};
 use crate::episode::finding::Finding;
-use crate::episode::{Step, head, pattern, words};
+use crate::episode::{Episode, Step, head, pattern};
 use crate::evolve::origins::holds;
 use crate::evolve::triggers::leaves;
 
 /// An error states its cause near its start.
 const READ_BYTES: usize = 1_024;
 
+/// The last attempt at each action, in the order of the task.
+fn last_attempts(episode: &Episode) -> Vec<(usize, &Step)> {
+    let last: FxHashMap<_, _> =
+        episode.steps.iter().enumerate().map(|(at, step)| (skill::action(step), (at, step))).collect();
+    let mut last: Vec<_> = last.into_values().collect();
+    last.sort_by_key(|(at, _)| *at);
+    last
+}
+
+/// The failed calls whose action did not work afterwards.
+pub fn unrecovered(episode: &Episode) -> impl Iterator<Item = (usize, &Failure)> {
+    let worked = episode.steps.iter().enumerate().filter(|(_, step)| step.succeeded());
+    let worked: FxHashMap<_, _> = worked.map(|(at, step)| (skill::action(step), at)).collect();
+    let failed = episode.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.failure.as_ref()?)));
+    failed.filter(move |(at, _)| worked.get(&skill::action(&episode.steps[*at])).is_none_or(|last| last < at))
+}
+
 pub fn signs(case: &Case) -> Vec<Sign> {
-    let steps = &case.episode.steps;
-    let actions: Vec<_> = steps.iter().map(skill::action).collect();
-    let mut signs = Vec::new();
-    for (at, step) in steps.iter().enumerate() {
-        let mut retries = (at + 1..steps.len()).filter(|later| actions[*later] == actions[at]);
-        match &step.failure {
-            Some(failure) if !retries.any(|later| steps[later].succeeded()) => {
-                signs.extend(of_error(case, at, failure))
-            }
-            None if retries.next().is_none() => signs.extend(of_result(case, at)),
-            _ => {}
-        }
-    }
-    signs
+    let errors = unrecovered(case.episode).filter_map(|(at, failure)| of_error(case, at, failure));
+    let results = last_attempts(case.episode).into_iter().filter(|(_, step)| step.succeeded());
+    errors.chain(results.filter_map(|(at, _)| of_result(case, at))).collect()
 }
 
 fn of_error(case: &Case, at: usize, failure: &Failure) -> Option<Sign> {
@@ -52,7 +59,7 @@ fn of_error(case: &Case, at: usize, failure: &Failure) -> Option<Sign> {
         case.skills().find_map(|(asset, skill)| Some((asset, skill, skill.step_of(step)?)))
     {
         return match skill.skipped(own, &case.episode.steps[..at]).next() {
-            Some(skipped) => departure(case, skill, skipped),
+            Some(skipped) => departure(case, asset, skipped),
             None => lacking(case, asset, own, at, &failed).or_else(missing),
         };
     }
@@ -129,12 +136,19 @@ fn misled(asset: &Asset, step: &Step, failure: &Failure, request: &str) -> bool 
     }
 }
 
-/// A skipped step is the model's doing. One that was tried and failed has given its own sign.
-fn departure(case: &Case, skill: &Skill, skipped: &SkillStep) -> Option<Sign> {
+/// A skipped step is the model's doing, unless the skill lacks what leads up to it. One that was tried and failed has
+/// given its own sign.
+fn departure(case: &Case, asset: &Asset, skipped: &SkillStep) -> Option<Sign> {
+    let skill = asset.skill()?;
     let was_tried = case.episode.steps.iter().any(|step| skipped.is(step) && !step.succeeded());
-    let is_done = case.episode.earlier_actions.contains(&skipped.action);
-    (!was_tried && !is_done)
-        .then(|| Sign::outside(format!("the agent skipped {} of skill {}", skipped.label(), skill.name)))
+    if was_tried || case.episode.earlier_actions.contains(&skipped.action) {
+        return None;
+    }
+    let reason = format!("the agent skipped {} of skill {}", skipped.label(), skill.name);
+    Some(match contrast::missing_step(case, asset).filter(|repair| repair.leads_to(&skipped.action)) {
+        None => Sign::outside(reason),
+        repair => Sign::against(asset, format!("{reason}, which lacks what came before it in every success"), repair),
+    })
 }
 
 /// The skill was followed up to a call that was then rejected: is something missing from it?
@@ -148,9 +162,11 @@ fn lacking(case: &Case, asset: &Asset, own: &SkillStep, at: usize, failed: &str)
     let said = terms::of_request(head(&step.output, READ_BYTES));
     let is_named = |tool: &&String| {
         let own_words = terms::of_request(tool);
-        !own_words.is_empty() && own_words.iter().all(|term| said.contains(term))
+        // One word of its name is only what the error is about.
+        (holds(&step.output, tool) && (failure.cause == Cause::Unready || tool.contains('_')))
+            || (own_words.len() > 1 && own_words.iter().all(|term| said.contains(term)))
     };
-    let is_new = |tool: &&String| skill.steps.iter().all(|known| known.tool != **tool) && words(tool).next().is_some();
+    let is_new = |tool: &&String| skill.steps.iter().all(|known| known.tool != **tool);
     let before = Some(own.action.clone());
     let named = case.episode.tools.iter().filter(is_new).find(is_named).filter(|_| failure.cause != Cause::Absent);
     let named = named.map(|tool| Repair::Step { tool: tool.clone(), action: tool.clone(), before: before.clone() });
@@ -158,14 +174,20 @@ fn lacking(case: &Case, asset: &Asset, own: &SkillStep, at: usize, failed: &str)
         contrast::missing_step(case, asset).filter(|repair| matches!(repair, Repair::Step { before: Some(_), .. }));
     let known = || Repair::KnownFailure { action: own.action.clone(), signature: failure.signature.clone() };
     let repair = named.or(learned).or_else(|| contrast::missing_checkpoint(case, asset));
-    let repair = repair.or_else(|| (failure.cause == Cause::Unready).then(known))?;
+    let asks_for_a_step = pattern!(r"(?i-u)\b(?:first|before|prior)\b|(?u:请先)").is_match(&failure.signature);
+    // What no tool could do is nothing for a skill to ask.
+    let could_help = |tool: &String| terms::of_request(tool).iter().any(|term| said.contains(term));
+    let is_doable = case.episode.tools.is_empty() || case.episode.tools.iter().filter(is_new).any(could_help);
+    let repair = repair.or_else(|| (asks_for_a_step && is_doable).then(known))?;
     Some(Sign::against(asset, format!("{failed}, though skill {} was followed up to there", skill.name), Some(repair)))
 }
 
 /// What the last result of an action says, though the call itself went through.
-fn of_result(case: &Case, at: usize) -> Option<Sign> {
+fn of_result<'a>(case: &Case<'a>, at: usize) -> Option<Sign> {
     let (steps, step) = (&case.episode.steps, &case.episode.steps[at]);
-    let own = case.skills().find_map(|(_, skill)| Some((skill, skill.step_of(step).filter(|own| own.is_required)?)));
+    let required =
+        |(asset, skill): (_, &'a Skill)| Some((asset, skill, skill.step_of(step).filter(|own| own.is_required)?));
+    let own = case.skills().find_map(required);
     let empty = pattern!(
         r#"(?i-u)\A(?:\[\]|\{\}|null|none|\{\s*"\w+":\s*(?:\[\]|null)\s*\}|(?:no|0) (?:results?|rows?|match(?:es)?|records?|data)\b(?u:.){0,40})\z"#
     );
@@ -173,7 +195,7 @@ fn of_result(case: &Case, at: usize) -> Option<Sign> {
     if is_empty && step.effect == Effect::Reads && (own.is_some() || at + 1 == steps.len()) {
         return Some(Sign::outside(format!("{} found nothing: the source material is missing", name(&step.action))));
     }
-    let (skill, own) = own?;
+    let (asset, skill, own) = own?;
     if !own.unmet(&step.output).is_empty() {
         return Some(Sign::outside(format!(
             "the result of {} is not as skill {} has known it",
@@ -181,7 +203,7 @@ fn of_result(case: &Case, at: usize) -> Option<Sign> {
             skill.name
         )));
     }
-    departure(case, skill, skill.skipped(own, steps).next()?)
+    departure(case, asset, skill.skipped(own, steps).next()?)
 }
 
 /// An example that the task's last call copied, when nothing else went wrong.

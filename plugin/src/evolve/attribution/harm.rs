@@ -1,6 +1,6 @@
 //! When a procedure that was approved has started to do harm.
 
-use super::{Case, Sign};
+use super::{Case, Sign, errors};
 use crate::asset::Asset;
 use crate::episode::attribution::{Blame, Repair};
 use crate::episode::{Episode, Outcome};
@@ -39,6 +39,9 @@ pub fn is_often_blamed(asset: &Asset, peers: &[Episode]) -> bool {
 
 /// Tasks that follow the latest procedure keep failing for no other reason, where such tasks used to succeed.
 pub fn signs(case: &Case) -> Vec<Sign> {
+    if case.skills().any(|(_, skill)| skill.required().next().is_some() && !skill.is_followed_by(&case.episode.steps)) {
+        return Vec::new();
+    }
     let followed = case.shown.iter().filter(|asset| is_followed(asset, case.episode));
     let Some(asset) = followed.max_by_key(|asset| asset.decision().map(|decision| decision.at)) else {
         return Vec::new();
@@ -56,6 +59,16 @@ pub fn signs(case: &Case) -> Vec<Sign> {
     let (count, before) = (streak.len() + 1, failed.len() + good.len());
     let rate = (failed.len() + 1) as f64 / (before + 2) as f64;
     if count < FAILURES || good.is_empty() || rate.powi(count as i32) >= CHANCE {
+        return Vec::new();
+    }
+    // An error that nothing explains may be a change outside, unless tasks without the procedure still get through.
+    let gets_through = |peer: &Episode| {
+        peer.ended_at > began
+            && peer.outcome() == Outcome::Success
+            && procedure::is_for(procedure::purpose(asset), peer.request())
+    };
+    let has_error = streak.iter().chain([&case.episode]).any(|it| errors::unrecovered(it).next().is_some());
+    if has_error && !case.peers.iter().any(gets_through) {
         return Vec::new();
     }
     let reason = format!(

@@ -62,9 +62,13 @@ impl<'a> Case<'a> {
         let mut signs = errors::signs(self);
         signs.extend(contrast::swapped(self));
         // Silent evidence is read only where nothing spoke aloud: a task that broke off lacks steps for that reason.
-        for silent in [contrast::signs, harm::signs, errors::followed_examples] {
+        let silent: &[fn(&Case) -> Vec<Sign>] = match errors::unrecovered(self.episode).next() {
+            None => &[contrast::signs, harm::signs, errors::followed_examples],
+            Some(_) => &[harm::signs],
+        };
+        for read in silent {
             if signs.is_empty() {
-                signs = silent(self);
+                signs = read(self);
             }
         }
         let blames: IndexSet<Blame> = signs.iter().map(|sign| sign.blame).collect();

@@ -35,3 +35,38 @@ fn sign_test(differences: impl Iterator<Item = f64>) -> f64 {
     let all = gains.len() + losses.len();
     (gains.len()..=all).map(|count| ln_choose(all, count).exp() / 2f64.powi(all as i32)).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::episode::digest;
+
+    /// Of 1,000 seeded replays, how many pass when runs succeed so many times in 100 without and with the change.
+    fn passes(pairs: usize, without: u32, with: u32) -> usize {
+        let run = |seed: String, successes| Run {
+            score: f64::from(digest(&format!("score {seed}")) % 100 < successes),
+            calls: 3 + digest(&format!("calls {seed}")) % 8,
+        };
+        let passes = |replay: &usize| {
+            let pair = |at| Pair {
+                without: run(format!("{replay} {at} a"), without),
+                with: run(format!("{replay} {at} b"), with),
+            };
+            test(&(0..pairs).map(pair).collect::<Vec<_>>(), pairs).result == Grade::Passed
+        };
+        (0..1_000).filter(passes).count()
+    }
+
+    #[test]
+    fn a_change_that_does_nothing_passes_at_most_one_time_in_twenty() {
+        for (pairs, successes) in [(8, 100), (8, 50), (20, 100), (20, 80), (20, 50)] {
+            assert!(passes(pairs, successes, successes) <= 50, "{pairs} pairs at {successes}%");
+        }
+    }
+
+    #[test]
+    fn a_useful_change_passes_and_a_harmful_one_fails() {
+        assert!(passes(20, 30, 90) > 900);
+        assert_eq!(passes(20, 90, 30), 0);
+    }
+}

@@ -1,0 +1,95 @@
+//! Live replay, with stand-ins for the user's runner.
+
+use std::sync::{Arc, Mutex};
+
+use ttse_host_api::Host;
+use ttse_plugin::Rail;
+use ttse_plugin::asset::review::{Grade, Test};
+use ttse_plugin::config::Config;
+use ttse_plugin::evolve::Evolver;
+
+use super::*;
+
+/// Replays with a runner that the host lends. `agent` hears whether the frozen bank showed it the skill.
+fn replayed(world: &World, id: &str, agent: impl Fn(bool, &Value) -> Value + Send + Sync + 'static) -> Test {
+    let runner = move |request: Value| {
+        let rail = Rail::open(Config::load(Some(text(&request["config"]).as_ref())).unwrap(), Host::default());
+        let (query, scope) = (text(&request["query"]).into(), Scope::workspace(WORKSPACE));
+        let task = Task {
+            rail: &rail,
+            id: "again".into(),
+            recall: rail.pre_task(PreTask { task: "again".into(), query, scope, ..PreTask::default() }),
+        };
+        let is_told = task.recall.prompt.contains("Skill move-appointment");
+        Visit { task, number: 0 }.does(&MOVE).end(1.0);
+        Ok(agent(is_told, &request))
+    };
+    let (config, host) = (Config::default(), Host { replay: Some(Arc::new(runner)), ..Host::default() });
+    let evolver = Evolver::new(world.rail.bank().unwrap(), &config).hosted(&host);
+    evolver.replay(id, |_, _| ()).unwrap().replayed.unwrap()
+}
+
+#[test]
+fn a_useful_change_passes_on_tasks_that_it_was_not_distilled_from_and_the_live_bank_learns_nothing() {
+    let world = World::default();
+    let id = proposed_skill(&world);
+    let asked = Arc::new(Mutex::new(Vec::new()));
+    let log = asked.clone();
+    let test = replayed(&world, &id, move |is_told, request| {
+        assert_eq!(std::fs::read_dir(text(&request["sandbox"])).unwrap().count(), 0);
+        std::fs::write(format!("{}/litter", text(&request["sandbox"])), "").unwrap();
+        log.lock().unwrap().push(text(&request["query"]).to_owned());
+        json!({"score": 1, "calls": if is_told { 3 } else { 5 }})
+    });
+
+    assert_eq!((test.result, test.tasks), (Grade::Passed, 2), "{}", test.summary);
+    assert!(asked.lock().unwrap().iter().all(|query| query.contains("P-70002") || query.contains("P-70005")));
+    let after = world.ttse(&["evolve"]);
+    assert_eq!((&after["episodes"], &after["proposals"][0]["status"]), (&json!(6), &json!("proposed")));
+    assert_eq!(after["proposals"][0]["checked"], "against recordings, and by live replay");
+}
+
+#[test]
+fn a_change_that_saves_calls_and_loses_score_fails_and_cannot_be_approved() {
+    let world = World::default();
+    let id = proposed_skill(&world);
+    let test = replayed(
+        &world,
+        &id,
+        |is_told, request| json!({"score": f64::from(!is_told || request["seed"] != 3), "calls": if is_told { 1 } else { 5 }}),
+    );
+    assert_eq!(test.result, Grade::Failed);
+    world.ttse(&["evolve"]);
+    assert!(refusal(&world, &["approve", &id]).contains("it lowers the score"));
+}
+
+#[test]
+fn a_command_is_run_only_by_replay_and_its_faults_decide_nothing() {
+    let world = World::with("replay: {command: sh runner.sh}");
+    let runner = |script: &str| std::fs::write(world.path("runner.sh"), format!("echo >> ran\n{script}")).unwrap();
+    runner("echo the sandbox is gone >&2; exit 3");
+    let id = proposed_skill(&world);
+    world.ttse(&["dream"]);
+    assert!(!world.path("ran").exists());
+
+    assert!(refusal(&world, &["replay", &id]).contains("the sandbox is gone"));
+    runner("echo done");
+    assert!(refusal(&world, &["replay", &id]).contains("must answer {\"score\""));
+    assert_eq!(proposals(&world)[0]["checked"], "against recordings only");
+    runner(r#"echo chatter; echo '{"score": 1, "calls": 4}'"#);
+    assert!(refusal(&world, &["replay", &id]).contains("no gain beyond chance"));
+}
+
+#[test]
+fn the_demo_is_a_runner() {
+    let world = World::with(&format!("replay: {{command: \"'{}' replay\"}}", ttse_tests::built("host-demo").display()));
+    for order in 1001..1007 {
+        let task = world.task(&format!("Refund order {order}, and email the customer."));
+        for tool in ["find_order", "open_return", "inspect_box", "issue_refund", "email_buyer"] {
+            task.call(tool, json!({"order_no": order}), Ok("done"));
+        }
+        task.end(1.0);
+    }
+    let replayed = world.ttse(&["replay", text(&proposals(&world)[0]["id"])])["replayed"].take();
+    assert!(text(&replayed["summary"]).starts_with("it saves calls"), "{replayed}");
+}
