@@ -270,6 +270,7 @@ fn no_handle_and_none_of_the_pages_data_is_stored() {
     (0..2).for_each(|_| drop(perform(world.task(REQUEST), SHEETS_1)));
     let page = r#"- banner [ref=e501]:
   - button "Quentin Zebulon" [ref=e502]
+  - button "Zebulon Price" [ref=e513]
 - main [ref=e503]:
   - link "Zebulon" [ref=e504]
   - navigation [ref=e505]:
@@ -337,4 +338,55 @@ fn an_episode_of_large_snapshots_is_small() {
     let episode = world.rail.bank().unwrap().read(|ledger| ledger.episode(&id)).unwrap().unwrap();
     let bytes = serde_json::to_string(&episode).unwrap().len();
     assert!(bytes < 10_000, "{bytes} bytes of {}", 10 * page.len());
+}
+
+#[test]
+fn a_bare_time_out_under_a_dialog_is_the_dialogs_doing_and_doubts_nothing() {
+    let world = World::default();
+    learn_toolbar(&world);
+    for _ in 0..2 {
+        let task = world.task(REQUEST);
+        open(&task, &format!("{TOOLBAR}\n- dialog \"Welcome\" [ref=e8]:\n  - button \"Close\" [ref=e9]"));
+        let note = task.call("browser_click", json!({"ref": "e3"}), Err("TimeoutError: Timeout 5000ms exceeded."));
+        assert!(!note.contains("no longer"), "{note}");
+        ["e9", "e3"].iter().for_each(|handle| drop(click(&task, handle, TOOLBAR)));
+        task.end(1.0);
+    }
+
+    assert_eq!((export(&world).status, export(&world).version), (Status::Active, 1));
+    assert_eq!(asset(&world, Kind::Tip, "close it first").status, Status::Active);
+}
+
+#[test]
+fn commands_are_learned_as_apps_really_write_them() {
+    for (role, label) in [
+        ("button", "Generate Packing Slip"),
+        ("button", "⬇ Export ▾"),
+        ("menuitem", "Export Ctrl+E"),
+        ("link", "Reconcile payments"),
+        ("button", "导出病历"),
+    ] {
+        let (world, page) = (World::default(), format!("- banner [ref=e1]:\n  - {role} \"{label}\" [ref=e2]"));
+        let task = world.task(REQUEST);
+        open(&task, &page);
+        click(&task, "e2", &page);
+        task.end(1.0);
+
+        assert!(asset(&world, Kind::Fact, label).text.ends_with(&format!("is the {role} in banner")));
+    }
+}
+
+#[test]
+fn a_first_name_on_the_account_button_or_on_an_unused_tab_is_not_stored() {
+    let world = World::default();
+    let page = format!(
+        "- banner [ref=e7]:\n  - button \"Quentin\" [ref=e8]\n  - button \"张伟\" [ref=e9]\n- tab \"Zebulon\" [ref=e6]\n{TOOLBAR}"
+    );
+    let task = world.task(REQUEST);
+    open(&task, &page);
+    ["e8", "e9", "e3"].iter().for_each(|handle| drop(click(&task, handle, &page)));
+    task.end(1.0);
+
+    let stored = world.stored();
+    assert!(stored.contains("Export") && ["Quentin", "张伟", "Zebulon"].iter().all(|name| !stored.contains(name)));
 }

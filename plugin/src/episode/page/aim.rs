@@ -17,6 +17,8 @@ pub struct Aim {
     /// Absent unless it was in view, and in a place where it can be expected again.
     pub location: Option<String>,
     pub in_dialog: bool,
+    /// The latest snapshot showed it.
+    pub is_in_view: bool,
     /// The call gave only its text, which could be anything on the page.
     pub is_text: bool,
 }
@@ -111,7 +113,7 @@ impl Aim {
     fn at(element: &Element) -> Self {
         let label = element.name().map(str::to_owned);
         let location = label.as_ref().and_then(|_| super::location::of(element));
-        Self { label, location, in_dialog: element.within.in_dialog, is_text: false }
+        Self { label, location, in_dialog: element.within.in_dialog, is_in_view: true, is_text: false }
     }
 }
 
@@ -126,15 +128,19 @@ fn selected(selector: &str) -> Option<(Option<&str>, &str)> {
 }
 
 /// What an error says of the element that its call aimed at. A browser reports most of these as time-outs, and none of
-/// them passes by itself.
-pub fn failure(output: &str, aim: &Aim) -> Option<Failure> {
+/// them passes by itself. `is_covered` says that a dialog lay over the element.
+pub fn failure(output: &str, aim: &Aim, is_covered: bool) -> Option<Failure> {
+    const ABSENT: (Cause, &str) = (Cause::Absent, "the element is not on the page");
     let says = |pattern: &regex::Regex| pattern.is_match(head(output, 4_096));
     let is_stale = says(pattern!(r"(?i-u)\b(?:ref|uid)\b(?u:.*)not found|stale|no such element found in the snapshot"));
+    let is_timeout = says(pattern!(r"(?i-u)timed? ?out"));
+    // The snapshot tells what a bare time-out does not: the element was there, and under a dialog.
+    let is_blocked = is_covered && aim.is_in_view && is_timeout;
     let (cause, signature) = match () {
         _ if says(pattern!(r"(?i-u)net::err|closed|crashed|econn|disconnected|for (?:\w+ )?navigation")) => {
             return None;
         }
-        _ if says(pattern!(r"(?i-u)intercept|obscure|would receive the click|covered by")) => {
+        _ if is_blocked || says(pattern!(r"(?i-u)intercept|obscure|would receive the click|covered by")) => {
             (Cause::Unready, "something covers the element")
         }
         _ if says(pattern!(r"(?i-u)not (?:enabled|editable|visible|interactable)|is disabled")) => {
@@ -142,9 +148,9 @@ pub fn failure(output: &str, aim: &Aim) -> Option<Failure> {
         }
         _ if says(pattern!("locator resolved to")) => return None,
         _ if is_stale && aim.label.is_none() => (Cause::Unready, "the handle is not from the latest snapshot"),
-        _ if is_stale || says(pattern!(r"(?i-u)timed? ?out|not match any|not found|no such element|no element")) => {
-            (Cause::Absent, "the element is not on the page")
-        }
+        _ if is_stale || says(pattern!(r"(?i-u)not match any|not found|no such element|no element")) => ABSENT,
+        _ if is_timeout && aim.is_in_view => (Cause::Absent, "the element does not respond"),
+        _ if is_timeout => ABSENT,
         _ => return None,
     };
     Some(Failure { cause, signature: signature.to_owned() })

@@ -6,6 +6,7 @@ pub mod aim;
 pub mod label;
 pub mod location;
 pub mod snapshot;
+mod vocabulary;
 
 use std::sync::Arc;
 
@@ -133,7 +134,8 @@ impl Page {
         let output = envelope.as_ref().and_then(rows::unwrapped).unwrap_or(&step.output);
         // A call's log quotes the element, and what was typed into it.
         if let (Some(aim), Some(failure)) = (aim, &mut step.failure) {
-            *failure = aim::failure(output, aim).unwrap_or_else(|| failure.clone());
+            let is_covered = step.scene.as_ref().is_some_and(Scene::is_covered);
+            *failure = aim::failure(output, aim, is_covered).unwrap_or_else(|| failure.clone());
             step.output.clone_from(&failure.signature);
             return false;
         }
@@ -206,7 +208,8 @@ impl Page {
         let dialog = self.dialog.iter().filter(|_| !past_dialog);
         let covered = dialog.clone().filter(|(_, state)| *state == Dialog::Open).map(|_| Feature::Covered);
         let own = self.controls().filter(|element| !element.within.in_dialog && !element.within.in_data);
-        let shown = own.filter_map(Element::name).take(MOST_FEATURED).map(|label| Feature::Shows(label.to_owned()));
+        let labels = own.filter_map(Element::name).filter(|label| !label::may_be_name(label));
+        let shown = labels.take(MOST_FEATURED).map(|label| Feature::Shows(label.to_owned()));
         let named = dialog.map(|(name, _)| Feature::Dialog(name.clone()));
         named.chain(covered).chain([Feature::On(self.address.clone())]).chain(shown).collect()
     }

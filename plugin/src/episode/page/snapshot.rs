@@ -78,6 +78,10 @@ impl Element {
     pub fn name(&self) -> Option<&str> {
         let is_own = match self.kind {
             _ if self.within.in_data || self.links_to_record() => label::is_stock,
+            // This is where an app shows who is signed in.
+            _ if self.within.path.last().is_some_and(|it| it == "banner") && label::may_be_name(&self.label) => {
+                return None;
+            }
             "link" | "treeitem" | "generic" if !self.within.in_navigation => label::is_familiar,
             "dialog" | "option" | "checkbox" | "radio" => label::is_familiar,
             _ => label::is_label,

@@ -1,0 +1,69 @@
+//! The words that apps write their commands in. They are what tells `Generate Packing Slip` from `Message Smith`.
+
+use crate::episode::is_one_of;
+
+/// So usual that a label made of them is the app's own, even in the midst of data.
+const COMMON: &str = "a about accept access account action add admin advanced all analytics and app apply approval approve archive as \
+    assign attach back bar billing browse calendar cancel cell center change chart chat check choose clear close \
+    column comment confirm consent contact continue cookie copy create csv customer cut dashboard data date delete \
+    detail discard dismiss doc document done download draft duplicate edit email excel expense export field file \
+    filter find finish folder for form format forward from general go got group help hide history home image import \
+    in inbox insert invite invoice it item json later layout ledger library link list log mail main manage member \
+    menu message more move my name navigation new next no not note notice notification now of off ok on open option \
+    or order out overview page panel password paste payment pdf preference preview previous primary print privacy \
+    product profile project publish purchase record redo refresh reject remove rename reply report request reset \
+    restore review ribbon row run sale save search section security select send setting setup share sheet show side \
+    sidebar sign skip sort start status submit summary tab table tag task team template text the this tip title to \
+    tool toolbar tour undo up update upload user version view welcome what's window with workbook workspace xlsx yes \
+    your";
+
+/// A label that opens with one of these is a command.
+const VERBS: &str = "activate adjust allocate allow analyze annotate audit authorize backup block book calculate capture categorize \
+    checkout clone collapse combine compare compile complete compose compress configure connect convert crop \
+    deactivate decline deny deploy disable disconnect dispatch distribute enable enroll enter escalate estimate \
+    execute exit expand extract fetch finalize flag freeze fulfil fulfill generate get inspect install issue join \
+    launch leave load lock login logout merge migrate modify monitor notify pause pay pin post prepare process \
+    produce purge quit raise rebuild recalculate receive reconcile refund regenerate register reimburse release \
+    reload renew reopen reorder replace reschedule resend resolve restart resume retrieve retry return revert revoke \
+    scan schedule settle ship split stop subscribe suspend switch sync synchronize test toggle track transfer \
+    translate unlock unpin unsubscribe validate verify void withdraw zoom";
+
+/// These are nobody's name, though a record's title may be made of them.
+const NOUNS: &str = "active activity address agenda agreement alert alt amount annual answer appointment article asset at attachment \
+    attendance availability balance bank batch benefit board bookmark branch budget bulk bundle business by campaign \
+    candidate card cart case cash catalog catalogue category certificate changes channel claim client cmd code \
+    company content contract cost coupon course cover credit ctrl currency current custom daily database deal debit \
+    default delivery department deposit device diagram directory discharge discount editor employee entries entry \
+    error event external feed feedback final financial first flow full goal grade graph guide header health inactive \
+    incident info insight internal into inventory job journal key label language last lead letter level license line \
+    live local manifest map master media medical meeting memo metric mode model module month monthly notebook offer \
+    online opportunity package packing partner patient payroll payslip per period permission photo pipeline pivot \
+    plan policies policy portal position presentation price private proposal public quarter quarterly query queue \
+    quick quote range rate raw receipt recent reference reminder resource response result revenue role roster rule \
+    sample screen selected server service session shift shipment shipping slide slip snapshot source space \
+    spreadsheet statement statistics step stock storage store subscription supplier support survey system tax theme \
+    ticket time timeline timesheet today total transaction transcript trash type usage value vendor via video visit \
+    voucher warehouse web week weekly without word work workflow worksheet year yearly";
+
+/// Chinese has no spaces, so these are looked for inside a word.
+const CHINESE: &str = "what’s 导出 导入 下载 上传 保存 编辑 删除 新建 打开 关闭 取消 确定 提交 搜索 设置 文件 更多 打印 分享 审批 报表 工具栏";
+
+pub fn is_common(word: &str) -> bool {
+    forms(word).any(|word| is_one_of!(word, COMMON) || is_one_of!(word, CHINESE))
+}
+
+pub fn opens_command(word: &str) -> bool {
+    is_common(word) || is_one_of!(word, VERBS)
+}
+
+pub fn is_known(word: &str) -> bool {
+    opens_command(word)
+        || forms(word).any(|word| is_one_of!(word, NOUNS) || is_one_of!(word, VERBS))
+        || ["tion", "tions"].iter().any(|ending| word.ends_with(ending))
+        || (!word.is_ascii() && CHINESE.split(' ').any(|common| word.contains(common)))
+}
+
+/// A word, and its singular.
+fn forms(word: &str) -> impl Iterator<Item = &str> {
+    [word].into_iter().chain(word.strip_suffix('s'))
+}
