@@ -19,3 +19,10 @@ fn eventually(what: &str, holds: impl Fn() -> bool) {
     waits.for_each(|_| std::thread::sleep(std::time::Duration::from_millis(20)));
     assert!(holds(), "never came to pass: {what}");
 }
+
+#[test]
+fn a_result_that_was_cut_in_the_middle_of_an_emoji_is_still_read() {
+    let world = ttse_tests::World::default();
+    let line = r#"{"hook": "post_tool", "task": "1", "tool": "t", "args": {}, "output": "cut \ud83d", "error": false}"#;
+    assert_eq!(session::piped(world.command(&["stdio"]), line).stdout, b"{\"note\":null}\n");
+}

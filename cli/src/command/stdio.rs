@@ -7,6 +7,7 @@ use ttse_host_api::Host;
 use ttse_plugin::Rail;
 
 use crate::context::Context;
+use crate::host::json;
 
 /// Experience reads no more of any one text, so in a long line the rest of it is dropped as it arrives.
 const STRING_BYTES: usize = 256 * 1024;
@@ -22,8 +23,8 @@ pub fn run(context: &Context) -> Result<()> {
     };
     let (mut input, mut output) = (std::io::stdin().lock(), std::io::stdout().lock());
     while let Some(Line { bytes: line, is_cut }) = read_line(&mut input)? {
-        let text = String::from_utf8_lossy(&line);
-        let mut reply = match text.trim_start_matches('\u{feff}').trim() {
+        let text = json::text(&line);
+        let mut reply = match text.trim() {
             "" => continue,
             _ if line.len() > LINE_BYTES => {
                 serde_json::json!({"error": format!("the request is larger than {LINE_BYTES} bytes")}).to_string()

@@ -2,4 +2,5 @@
 
 pub mod coding;
 pub mod http;
+pub mod json;
 pub mod mcp;

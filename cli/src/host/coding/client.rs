@@ -15,6 +15,7 @@ use ttse_plugin::config::Config;
 use super::event::{Delivery, Event, denial};
 use super::{Agent, resident};
 use crate::context::Context;
+use crate::host::json;
 
 /// Room for a resident's start and a large workspace's first load, and short of what a person would call hanging.
 const DEADLINE: Duration = Duration::from_secs(3);
@@ -89,28 +90,9 @@ fn read_event() -> Result<Event> {
     let mut bytes = Vec::new();
     let length = std::io::stdin().take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(length as u64 <= MOST_BYTES, "the event is larger than {} MB", MOST_BYTES >> 20);
-    let event: Event =
-        serde_json::from_str(&without_half_characters(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')))
-            .context("standard input holds no hook event")?;
+    let event: Event = serde_json::from_str(&json::text(&bytes)).context("standard input holds no hook event")?;
     ensure!(!event.hook_event_name.is_empty(), "the event has no hook_event_name");
     Ok(event)
-}
-
-/// JavaScript cuts long text in the middle of an emoji, and writes the half as an escape that is no character.
-fn without_half_characters(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut whole, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(at) = rest.find('\\') {
-        let (before, escape) = rest.split_at(at);
-        let (length, replacement) = match (unit(escape), escape.get(6..).and_then(unit)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, None),
-            (Some(0xd800..=0xdfff), _) => (6, Some("\u{fffd}")),
-            _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, None),
-        };
-        whole.extend([before, replacement.unwrap_or(&escape[..length])]);
-        rest = &escape[length..];
-    }
-    whole + rest
 }
 
 fn ask(socket: &str, request: &[u8], start: &mut Command) -> Result<String> {

@@ -118,7 +118,7 @@ async fn hook(
     let body = body.map_err(|rejection| Refusal(rejection.status(), rejection.body_text()))?;
     let reply = blocking(move || {
         let unreadable = |why| Refusal(StatusCode::BAD_REQUEST, format!("not a hook request: {why}"));
-        let mut fields: Map<String, Value> = match String::from_utf8_lossy(&body).trim_start_matches('\u{feff}') {
+        let mut fields: Map<String, Value> = match super::json::text(&body).as_str() {
             "" => Map::new(),
             text => serde_json::from_str(text).map_err(unreadable)?,
         };
