@@ -74,6 +74,15 @@ def test_threads_share_a_rail_and_users_keep_their_own_experience(rail):
     assert told == [True, True, True, True, False]
 
 
+def test_a_structured_answer_still_finishes_its_task(rail):
+    with rail.start(QUESTION, "shop") as task:
+        explore(task)
+        task.finish(score=1, answer={"total": 57})
+    rail.flush()
+
+    assert "gross_cents" in rail.consult(QUESTION, "shop").prompt
+
+
 def test_with_no_configuration_the_rail_is_off_and_writes_nothing(tmp_path):
     with ttse.Rail() as rail:
         learn(rail)

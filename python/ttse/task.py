@@ -103,11 +103,13 @@ class Task:
         await self.afinish()
 
     def _pre_answer(self, answer: str, claims: Sequence[Mapping[str, Any]]) -> Json:
-        return {"hook": "pre_answer", "task": self.id, "answer": answer, "claims": claims}
+        return {"hook": "pre_answer", "task": self.id, "answer": str(answer), "claims": claims}
 
     def _post_task(self, score: float | None, answer: str | None, usage: Usage | None) -> Json | None:
         if self._finished:
             return None
         score = None if score is None else float(score)
+        # A structured answer would make the message unreadable, and the score would be lost with it.
+        answer = None if answer is None else str(answer)
         self._finished = True
         return {"hook": "post_task", "task": self.id, "score": score, "answer": answer, "usage": usage and vars(usage)}
