@@ -90,6 +90,39 @@ fn settings_that_are_a_link_stay_one() {
 }
 
 #[test]
+fn a_link_to_settings_that_are_yet_to_be_written_stays_one() {
+    let world = World::default();
+    fs::create_dir(world.path(".claude")).unwrap();
+    std::os::unix::fs::symlink("../claude.json", world.path(SETTINGS)).unwrap();
+    world.ttse(&["init", "claude-code"]);
+    assert!(world.path(SETTINGS).is_symlink() && read(&world, "claude.json").contains("hook claude-code"));
+}
+
+#[test]
+fn the_users_own_hooks_stay_however_much_they_look_like_ours() {
+    let world = World::default();
+    let theirs = [
+        "~/ttse-notes/audit hook claude-code",
+        "other hook claude-code --log ttse.log",
+        "ttse hook claude-code && say",
+    ];
+    let hooks = theirs.map(|command| json!({"type": "command", "command": command}));
+    let original = format!("{:#}\n", json!({"hooks": {"Stop": [{"hooks": hooks}]}}));
+    write(&world, SETTINGS, &original);
+
+    world.ttse(&["init", "claude-code"]);
+    world.ttse(&["init", "claude-code", "--undo"]);
+
+    assert_eq!(read(&world, SETTINGS), original);
+}
+
+#[test]
+fn a_wrong_hook_command_exits_with_0_even_if_its_bank_is_named_like_a_command() {
+    let output = piped(World::default().command(&["--bank", "report", "hook", "codex", "--wrong"]), "{}");
+    assert!(output.status.success() && output.stdout.is_empty(), "{output:?}");
+}
+
+#[test]
 fn switching_the_rail_on_changes_nothing_else_in_its_file() {
     let world = World::default();
     for (before, after) in [
@@ -101,6 +134,10 @@ fn switching_the_rail_on_changes_nothing_else_in_its_file() {
             "react:\r\n    ttse: # ours\r\n        holdout: 0.1\r\n",
             "react:\r\n    ttse: # ours\r\n        enabled: true\r\n        holdout: 0.1\r\n",
         ),
+        ("\u{feff}ttse:\n  holdout: 0.1\n", "\u{feff}ttse:\n  enabled: true\n  holdout: 0.1\n"),
+        ("ttse: ~ # later\n", "ttse: {enabled: true} # later\n"),
+        ("{}", "{\"ttse\": {\"enabled\": true}}"),
+        ("{\"port\": 1}", "{\"ttse\": {\"enabled\": true}, \"port\": 1}"),
         ("{\"ttse\": {\"holdout\": 0.1}}", "{\"ttse\": {\"enabled\": true, \"holdout\": 0.1}}"),
         ("\u{feff}# the host's\nport: 1", "\u{feff}# the host's\nport: 1\nttse:\n  enabled: true\n"),
     ] {
@@ -149,6 +186,9 @@ fn the_doctor_follows_a_new_bank_until_it_has_something_to_tell() {
     says(&[], "Run `ttse init claude-code`");
     write(&world, SETTINGS, r#"{"hooks": {"Stop": [{"hooks": [{"command": "/moved/ttse hook claude-code"}]}]}}"#);
     assert!(doctor(&world, &[]).0.contains("/moved/ttse, which is gone"));
+    write(&world, SETTINGS, r#"{"disableAllHooks": true}"#);
+    world.ttse(&["init", "claude-code"]);
+    assert!(doctor(&world, &[]).0.contains("`disableAllHooks` is on"));
 }
 
 #[test]

@@ -226,14 +226,18 @@ fn agents(_: &Setup) -> Vec<Finding> {
     let of_agent = |agent: Agent| {
         let file = agent.settings_file().ok().filter(|file| file.parent().is_some_and(|folder| folder.exists()))?;
         let (shown, again) = (file.display(), format!("Run `ttse init {agent}`."));
-        let commands = match read_or_empty(&file).map_err(Into::into).and_then(|text| agent.installed(&text)) {
-            Ok(commands) => commands,
+        let read = read_or_empty(&file).map_err(Into::into);
+        let (commands, text) = match read.and_then(|text| Ok::<_, anyhow::Error>((agent.installed(&text)?, text))) {
+            Ok(found) => found,
             Err(error) => return Some(note(format!("{shown}: {error:#}"), "Mend the file, or its hooks cannot run.")),
         };
         let mut binaries = commands.iter().filter_map(|command| shlex::split(command)?.into_iter().next());
         Some(match binaries.find(|binary| binary.starts_with('/') && !std::path::Path::new(binary).exists()) {
             Some(gone) => problem(format!("The hooks in {shown} run {gone}, which is gone"), again),
             None if commands.is_empty() => note(format!("{shown} has no hooks of ours"), again),
+            None if agent.disables_hooks(&text) => {
+                problem(format!("{shown} has the hooks, but `disableAllHooks` is on"), "Take that setting out.")
+            }
             None if agent == Agent::Codex => {
                 ok(format!("{shown} has the hooks; Codex runs them once /hooks trusts them"))
             }

@@ -37,7 +37,13 @@ impl Resident {
 /// of 2 means that the user's prompt or the call is to be blocked.
 pub fn answer_misuse(command: &clap::Command, error: &clap::Error) -> bool {
     let words: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let named = words.iter().find(|word| command.find_subcommand(word).is_some());
+    let takes_value = |word: &OsString| {
+        let long = word.to_str().and_then(|word| word.strip_prefix("--"));
+        long.is_some() && command.get_arguments().any(|it| it.get_long() == long && it.get_action().takes_values())
+    };
+    // A bank or a workspace may be named like a command.
+    let mut free = words.iter().enumerate().filter(|(at, _)| !words[..*at].last().is_some_and(takes_value));
+    let named = free.find_map(|(_, word)| command.find_subcommand(word).map(|_| word));
     if !error.use_stderr() || named.is_none_or(|name| name != "hook") {
         return false;
     }

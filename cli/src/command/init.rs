@@ -81,7 +81,10 @@ impl Edit {
 
     /// The file changes whole or not at all, keeps its permissions, and stays a link if it is one.
     fn make(&self) -> std::io::Result<()> {
-        let file = self.file.canonicalize().or_else(|_| std::path::absolute(&self.file))?;
+        let named = std::path::absolute(&self.file)?;
+        // A link may point to a file that is yet to be written.
+        let linked = named.read_link().map_or(named.clone(), |target| named.with_file_name("").join(target));
+        let file = linked.canonicalize().unwrap_or(linked);
         let folder = file.parent().unwrap_or(&file);
         std::fs::create_dir_all(folder)?;
         let mut new = tempfile::NamedTempFile::new_in(folder)?;
@@ -124,21 +127,28 @@ fn switched(text: &str, on: bool) -> Result<String> {
             Some((at, text.len() - rest.trim_start_matches(' ').len()))
         })
     };
+    let in_braces = |at: usize, entry: &str| {
+        let comma = if text[at..].strip_prefix('{')?.trim_start().starts_with('}') { "" } else { ", " };
+        Some(spliced(at + 1, 0, &format!("{entry}{comma}")))
+    };
     let mut edits = Vec::new();
     for (_, value) in values("enabled") {
         let length = text[value..].find(|c: char| c.is_whitespace() || ",}".contains(c)).unwrap_or(text.len() - value);
         edits.push(spliced(value, length, &on.to_string()));
     }
     for (key, value) in values("ttse") {
-        if let Some(inside) = text[value..].strip_prefix('{') {
-            let comma = if inside.trim_start().starts_with('}') { "" } else { ", " };
-            edits.push(spliced(value + 1, 0, &format!("\"enabled\": {on}{comma}")));
-        }
+        edits.extend(in_braces(value, &format!("\"enabled\": {on}")));
         let line_end = text[value..].find(['\r', '\n']).map_or(text.len(), |length| value + length);
-        let column = key - text[..key].rfind('\n').map_or(0, |start| start + 1);
+        if matches!(text[value..line_end].split_whitespace().next(), Some("~" | "null")) {
+            let length = text[value..line_end].find(' ').unwrap_or(line_end - value);
+            edits.push(spliced(value, length, &format!("{{enabled: {on}}}")));
+        }
+        let column = text[..key].rsplit(['\n', '\u{feff}']).next().map_or(0, str::len);
         let indented = |by: usize| spliced(line_end, 0, &format!("{end}{}enabled: {on}", " ".repeat(column + by)));
         edits.extend([2, 4, 1, 3, 8].map(indented));
     }
+    let start = text.len() - text.trim_start_matches('\u{feff}').trim_start().len();
+    edits.extend(in_braces(start, &format!("\"ttse\": {{\"enabled\": {on}}}")));
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { end };
     edits.push(format!("{text}{gap}ttse:{end}  enabled: {on}{end}"));
     let wanted = Config { enabled: on, ..old };

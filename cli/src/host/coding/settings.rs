@@ -24,8 +24,13 @@ impl Agent {
         ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", own, "Stop", "SessionEnd"]
     }
 
+    /// Ours runs `ttse hook AGENT` and nothing else. A line that does more is the user's own work, and must stay.
     fn is_ours(self, hook: &Value) -> bool {
-        hook["command"].as_str().is_some_and(|line| line.contains("ttse") && line.contains(&format!(" hook {self}")))
+        let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
+        let program = words.first().and_then(|program| program.rsplit('/').next());
+        program.is_some_and(|name| name.starts_with("ttse"))
+            && words.windows(2).any(|pair| pair[0] == "hook" && pair[1] == self.to_string())
+            && !words.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|") || word.ends_with(';'))
     }
 
     /// The commands of our hooks in a settings file's text.
@@ -35,6 +40,12 @@ impl Agent {
         let groups = events.filter_map(Value::as_array).flatten();
         let hooks = groups.filter_map(|group| group["hooks"].as_array()).flatten().filter(|hook| self.is_ours(hook));
         Ok(hooks.filter_map(|hook| hook["command"].as_str().map(str::to_owned)).collect())
+    }
+
+    /// Whether a settings file's text switches every hook off.
+    pub fn disables_hooks(self, text: &str) -> bool {
+        self == Self::ClaudeCode
+            && parse(text).is_ok_and(|settings| settings.get("disableAllHooks") == Some(&Value::Bool(true)))
     }
 
     /// The text with our hooks running `command`, or without them. A file that needs no change keeps its bytes.
