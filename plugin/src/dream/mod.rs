@@ -80,6 +80,7 @@ impl Dreamer {
         // A bank that does not work at all is the learner's to report.
         if claim(&self.bank, &self.config, now).unwrap_or(false)
             && let Err(error) = run(&self.bank, &self.config, self.llm.clone(), Options::default(), now)
+            && !matches!(error, BankError::Released)
         {
             tracing::warn!("a dream was cut short, and the next one will go on from there: {error}");
         }
@@ -157,7 +158,19 @@ fn tidy(
     dry_run: bool,
 ) -> Result<Vec<Action>, BankError> {
     let filter = Filter { workspace: Some(workspace.to_owned()), ..Filter::default() };
-    let (assets, uses) = bank.write(|ledger| Ok::<_, BankError>((ledger.assets(&filter)?, ledger.uses(workspace)?)))?;
+    let (assets, uses) = bank.write(|ledger| {
+        // A second copy of a workspace that is in memory would double what the process needs.
+        let view = bank.workspace(workspace);
+        let assets = if view.is_loaded() {
+            bank.follow()?;
+            let mut assets = view.shelf.read().all().to_vec();
+            assets.sort_by(|a, b| (<&str>::from(a.kind), &a.id.0).cmp(&(<&str>::from(b.kind), &b.id.0)));
+            assets
+        } else {
+            ledger.assets(&filter)?.into_iter().map(Arc::new).collect()
+        };
+        Ok::<_, BankError>((assets, ledger.uses(workspace)?))
+    })?;
     let mut actions = Vec::new();
     for batch in plan::plan(&assets, &uses, calendar, config.dream_ttl_days).chunks(BATCH) {
         bank.write(|ledger| {

@@ -1,5 +1,7 @@
 //! What a dream does to one workspace's FACTs and TIPs. Plain rules; nothing here touches the ledger.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -34,7 +36,7 @@ pub struct Edit<'a> {
 
 /// At most one edit for each asset.
 pub fn plan<'a>(
-    assets: &'a [Asset],
+    assets: &'a [Arc<Asset>],
     uses: &FxHashMap<AssetId, Time>,
     calendar: &Calendar,
     ttl_days: f64,
@@ -42,19 +44,24 @@ pub fn plan<'a>(
     let mut plan = Plan { edits: IndexMap::new(), calendar };
     let is_in_force =
         |asset: &&Asset| asset.status == Status::Active || (asset.held && asset.status == Status::Disabled);
-    let assets: Vec<&Asset> = assets.iter().filter(|asset| matches!(asset.kind, Kind::Fact | Kind::Tip)).collect();
+    let assets: Vec<&Asset> =
+        assets.iter().map(Arc::as_ref).filter(|asset| matches!(asset.kind, Kind::Fact | Kind::Tip)).collect();
     let ageing: Vec<Edit> =
         assets.iter().filter_map(|asset| age(asset, uses.get(&asset.id), calendar, ttl_days)).collect();
     let (stale, fading): (Vec<_>, Vec<_>) = ageing.into_iter().partition(|edit| edit.rule == Rule::Stale);
     // What is about to retire must not first push out another.
     stale.into_iter().for_each(|edit| plan.add(edit));
-    let worded: Vec<(&Asset, Vec<String>)> =
-        assets.iter().copied().filter(is_in_force).map(|asset| (asset, statement::words(&asset.text))).collect();
-    plan.merge_duplicates(&worded);
-    plan.settle_statements(&worded);
+    let in_force: Vec<&Asset> = assets.iter().copied().filter(is_in_force).collect();
+    plan.merge_duplicates(&in_force);
+    plan.settle_statements(&in_force);
     plan.settle_names(&assets);
     fading.into_iter().for_each(|edit| plan.add(edit));
     plan.edits.into_values().collect()
+}
+
+/// Stands for the words, which for a whole workspace would take several times the memory of its assets.
+fn hashed(words: &[String]) -> [u8; 32] {
+    blake3::hash(words.join(" ").as_bytes()).into()
 }
 
 struct Plan<'a, 'c> {
@@ -75,9 +82,11 @@ impl<'a> Plan<'a, '_> {
     }
 
     /// Equal findings already share an id, so only prose can be a duplicate.
-    fn merge_duplicates(&mut self, worded: &[(&'a Asset, Vec<String>)]) {
-        let staying = worded.iter().filter(|(asset, _)| self.stays(asset));
-        for group in groups(staying.map(|(asset, words)| ((&asset.scope, asset.kind, words), *asset))) {
+    fn merge_duplicates(&mut self, assets: &[&'a Asset]) {
+        let staying = assets.iter().copied().filter(|asset| self.stays(asset));
+        for group in
+            groups(staying.map(|asset| ((&asset.scope, asset.kind, hashed(&statement::words(&asset.text))), asset)))
+        {
             let rank =
                 |asset: &&Asset| (asset.held, asset.pinned, asset.test().is_some(), asset.support, asset.seen_at);
             let Some(kept) = group.iter().copied().max_by_key(rank) else { continue };
@@ -96,11 +105,12 @@ impl<'a> Plan<'a, '_> {
     }
 
     /// Statements that deny each other, or give one thing two values.
-    fn settle_statements(&mut self, worded: &[(&'a Asset, Vec<String>)]) {
+    fn settle_statements(&mut self, assets: &[&'a Asset]) {
         let is_open =
             |asset: &Asset| asset.status == Status::Active && asset.origin != Origin::Mined && self.stays(asset);
-        let claims = worded.iter().filter(|(asset, _)| is_open(asset)).flat_map(|(asset, words)| {
-            statement::claims(words).map(move |Claim { about, says }| ((&asset.scope, about), (*asset, says)))
+        let claims = assets.iter().copied().filter(|asset| is_open(asset)).flat_map(|asset| {
+            let claims = statement::claims(&statement::words(&asset.text));
+            claims.map(move |Claim { about, says }| ((&asset.scope, hashed(&about)), (asset, hashed(&says))))
         });
         for group in groups(claims) {
             let Some((winner, truth)) = group.iter().max_by_key(|(asset, _)| self.weight(asset)) else { continue };
