@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use ttse_tests::built;
 use ttse_tests::stand_in::{Asked, Reply, StandIn};
 
-/// Runs the demo in an empty home folder, which it must leave as it found it.
+/// Runs the demo in an empty home folder, which it must leave as it found it, but for a bank that it says it has kept.
 fn demo(args: &[&str], config: Option<&str>) -> Output {
     let (home, configs) = (TempDir::new().unwrap(), TempDir::new().unwrap());
     let mut command = Command::new(built(&format!("host-demo{}", std::env::consts::EXE_SUFFIX)));
@@ -19,7 +19,8 @@ fn demo(args: &[&str], config: Option<&str>) -> Output {
         command.arg("--config").arg(configs.path().join("agent.yaml"));
     }
     let output = command.output().unwrap();
-    assert_eq!(fs::read_dir(&home).unwrap().count(), 0, "the demo left files behind");
+    let kept = String::from_utf8_lossy(&output.stdout).matches("The bank is kept").count();
+    assert_eq!(fs::read_dir(&home).unwrap().count(), kept, "the demo left other files behind");
     output
 }
 
@@ -75,7 +76,9 @@ fn the_story_shows_a_stale_fact_corrected_a_reload_and_what_was_learned() {
     let learned = story.split_once("What was learned").unwrap().1;
     assert!(learned.contains("order_status, grand_total") && !learned.contains("order_status, total_eur"), "{learned}");
     assert!(learned.contains("Tables: shop_customers, sales_orders") && !learned.contains("Database"), "{learned}");
-    assert!(story.lines().all(|line| line.chars().count() <= 100), "{story}");
+    // The closing command is as long as its paths are.
+    let told = story.split_once("The bank is kept").unwrap().0;
+    assert!(told.lines().all(|line| line.chars().count() <= 100), "{story}");
 }
 
 #[test]

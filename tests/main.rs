@@ -1,5 +1,6 @@
 //! The integration tests: one binary, a module per topic.
 
+mod console;
 mod demo;
 mod dream;
 mod embedder;

@@ -1,6 +1,7 @@
 //! Prints the story for a terminal of 100 columns. Colour only adds to what the text already says.
 
 use std::io::Write;
+use std::path::Path;
 
 use console::{Alignment, Style, measure_text_width, pad_str, style, truncate_str};
 use ttse_host_api::{Item, Status};
@@ -144,6 +145,19 @@ impl Display {
                 style(format!("The rail saved this agent {saved} of {} calls.", off.calls)).green().bold()
             ),
         });
+        self.space();
+    }
+
+    /// The closing lines, with a command that can be pasted into a shell.
+    pub fn console(&mut self, ttse: &Path, bank: &Path) {
+        let word = |path: &Path| {
+            let path = path.to_string_lossy();
+            shlex::try_quote(&path).map_or_else(|_| path.to_string(), String::from)
+        };
+        self.print("  The bank is kept. To see what was learned and why, open it in the console:".to_owned());
+        self.space();
+        self.print(format!("    {} console \\", word(ttse)));
+        self.print(format!("      --bank {}", word(bank)));
         self.space();
     }
 

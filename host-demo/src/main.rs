@@ -32,7 +32,7 @@ use crate::flywheel::{runner, trial};
 use crate::model::{Actions, Model};
 use crate::stage::{Settings, Stage};
 
-/// Runs the same tasks with the ttse rail off and on, in a temporary folder with a temporary bank.
+/// Runs the same tasks with the ttse rail off and on, in a temporary folder with a new bank.
 #[derive(Parser)]
 #[command(name = "host-demo", version)]
 struct Options {
@@ -139,6 +139,8 @@ fn run(options: Options) -> Result<()> {
     if options.json {
         let (tallies, flywheel) = (&stage.tallies, &stage.flywheel);
         println!("{}", serde_json::json!({ "off": tallies.off, "on": tallies.on, "flywheel": flywheel }));
+    } else if stage.rails.on.status().active {
+        display.console(&std::env::current_exe()?.with_file_name("ttse"), &stage.keep_bank());
     }
     Ok(())
 }

@@ -41,19 +41,22 @@ pub struct Stage {
     pub requests: Vec<&'static str>,
     /// The library that the rails follow.
     pub library: PathBuf,
-    /// Holds the bank and the demo's copy of the library. It is the last field, so that it outlives the rails.
+    /// Holds the bank. It and the next come last, so that they outlive the rails.
+    bank: TempDir,
+    /// Holds the demo's copy of the library.
     _folder: TempDir,
 }
 
 impl Stage {
     pub fn new(mind: Box<dyn Mind>, plugin: &Path, settings: Settings, host: Host) -> Result<Self> {
-        let folder = TempDir::new().context("cannot make a temporary folder for the bank")?;
+        let bank = TempDir::with_prefix("ttse-demo-").context("cannot make a temporary folder for the bank")?;
+        let folder = TempDir::new()?;
         // The story replaces the library, and must not do that to the user's own file.
         let library = folder.path().join(library_file_name());
         let followed = if fs::copy(plugin, &library).is_ok() { &library } else { plugin };
 
         let Settings { mut block, base_dir } = settings;
-        block["bank"] = json!(folder.path().join("bank"));
+        block["bank"] = json!(bank.path().join("bank"));
         // A runner of the user's own would run real tools.
         block["replay"] = json!({});
         let config =
@@ -71,8 +74,15 @@ impl Stage {
             flywheel: None,
             requests: Vec::new(),
             library,
+            bank,
             _folder: folder,
         })
+    }
+
+    /// Lets the bank outlive the demo, and returns its folder.
+    pub fn keep_bank(&mut self) -> PathBuf {
+        self.bank.disable_cleanup(true);
+        self.bank.path().join("bank")
     }
 
     pub fn play(&mut self, task: &Task) -> Result<Both<Run>> {

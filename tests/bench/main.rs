@@ -1,5 +1,6 @@
 //! The benchmarks: `cargo build --release --workspace && target/release/bench [TOPIC…]`. A file per topic.
 
+mod console;
 mod fleet;
 mod hooks;
 mod hosts;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 const TOPICS: &[(&str, fn())] = &[
     ("hooks", hooks::run),
     ("hosts", hosts::run),
+    ("console", console::run),
     ("upkeep", upkeep::run),
     ("fleet", fleet::run),
     ("import", import::run),

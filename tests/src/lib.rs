@@ -1,5 +1,6 @@
 //! What the tests and the benchmark share.
 
+pub mod console;
 pub mod postgres;
 pub mod stand_in;
 pub mod worker;

@@ -111,6 +111,10 @@ fn check(v: &Visit, asset: &Asset) -> Markup {
             (v.t("A call that uses ", "调用在此处使用 ")) (code(&dead_end.name))
             (v.t(" here is warned first. It ends when that name works, or is listed.", " 时会先收到警告。该名称一旦可用或被列出，此条即失效。"))
         },
+        Some(Check::Recovery(tip)) if tip.remedy.is_due_on_sight() => html! { (v.t(
+            "It applies when a page is as it describes, and is judged only where it was followed.",
+            "页面与所述情形一致时适用，只在它被采纳时评判。",
+        )) },
         Some(Check::Recovery(tip)) => html! {
             (v.t("It applies when ", "适用于 ")) (code(&tip.tool)) (v.t(" fails with ", " 报错 ")) (code(&tip.signature))
             @for feature in &tip.unless { (v.t(", unless ", "，除非 ")) (wording::feature(feature)) }

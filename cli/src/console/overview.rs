@@ -34,7 +34,7 @@ pub fn page(v: &Visit) -> Reply {
     let tiles = [
         (Section::Tasks, v.t("Tasks", "任务"), report.total.tasks),
         (Section::Experience, v.t("Active FACTs and TIPs", "生效的事实与技巧"), latest.total as i64),
-        (Section::Skills, v.t("Active skills and playbooks", "生效的技能与编排"), procedures as i64),
+        (Section::Skills, v.t("Active procedures", "生效的技能与编排"), procedures as i64),
         (Section::Proposals, v.t("Awaiting a decision", "等待决定"), (waiting.total + answers) as i64),
     ];
     let title = Section::Overview.name(v);
@@ -153,12 +153,12 @@ fn cost(v: &Visit, Report { total, tokens, .. }: &Report) -> Markup {
     let whole = |value: f64| number(value.round() as i64);
     let content = html! {
         dl.sums {
-            dt { (v.t("Tokens injected, about", "注入的 token（估计）")) } dd { (number(tokens.injected)) }
-            dt { (v.t("Tokens spent on learning", "学习消耗的 token")) } dd { (number(tokens.spent_on_learning as i64)) }
-            dt { (v.t("Tokens saved, after injection", "节省的 token（已扣除注入）")) }
+            dt { (v.t("Tokens injected", "注入的 token")) } dd { @if tokens.injected > 0 { "≈ " } (number(tokens.injected)) }
+            dt { (v.t("Tokens for learning", "学习消耗的 token")) } dd { (number(tokens.spent_on_learning as i64)) }
+            dt { (v.t("Tokens saved", "节省的 token")) }
             @if let Some(saved) = tokens.saved {
                 dd { (whole(saved.estimate)) br; small.muted { (whole(saved.low)) (v.t(" to ", " 至 ")) (whole(saved.high)) } }
-                dt { (v.t("After learning too", "再扣除学习消耗")) } dd { (whole(saved.estimate - tokens.spent_on_learning as f64)) }
+                dt { (v.t("Net of both costs", "扣除两项成本后")) } dd { (whole(saved.estimate - tokens.spent_on_learning as f64)) }
             } @else { dd.muted { (v.t("none proved", "尚未证实")) } }
             dt { (v.t("Calls warned of", "预警的调用")) } dd { (number(total.work.warnings)) }
             dt { (v.t("Stale FACTs corrected", "纠正的过时事实")) } dd { (number(total.work.facts_corrected)) }

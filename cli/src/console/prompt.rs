@@ -26,9 +26,9 @@ pub fn page(v: &Visit) -> Reply {
             label { (v.t("Request", "请求")) input name="request" required autofocus[v.field("request").is_none()] value=[v.field("request")]; }
             (scope_fields(v, v.workspace())?)
             div.actions {
-                button.primary { (v.t("Show the prompt", "查看提示词")) }
                 @let release = v.t("Version or branch (optional)", "版本或分支（可选）");
                 input name="release" size="26" value=[v.field("release")] placeholder=(release) aria-label=(release);
+                button.primary { (v.t("Show the prompt", "查看提示词")) }
             }
         }
         @if let Some(request) = v.field("request") { (answer(v, request)?) }

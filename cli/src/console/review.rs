@@ -7,7 +7,7 @@ use axum::http::{HeaderValue, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
 use ttse_plugin::asset::review::{Pair, Test};
-use ttse_plugin::asset::{Asset, AssetId};
+use ttse_plugin::asset::{Asset, AssetId, Origin};
 use ttse_plugin::bank::{BankError, Ledger};
 use ttse_plugin::browse;
 use ttse_plugin::curate::{self, History};
@@ -118,7 +118,11 @@ fn change(v: &Visit, ledger: &mut Ledger, history: &History, proposal: &Proposal
     let content = html! {
         @if let Some(replaced) = &replaced { p { (v.t("It would replace ", "它将替换 ")) (asset_link(v, replaced)) } }
         @if old.is_empty() {
-            details { summary { (v.t("All of it is new. Show the exact text", "全部为新增内容。查看原文")) } (text::diff(old, &proposal.text)) }
+            // Rendering drops some of what Markdown may hold, and an agent reads all of it.
+            details open[history.asset.origin != Origin::Mined] {
+                summary { (v.t("All of it is new. The exact text", "全部为新增内容。原文")) }
+                (text::diff(old, &proposal.text))
+            }
         } @else { (text::diff(old, &proposal.text)) }
     };
     Ok(card(v.t("The change", "变更"), content))

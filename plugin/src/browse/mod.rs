@@ -62,13 +62,14 @@ pub fn trend(ledger: &mut Ledger, report: &Report, workspace: Option<&str>) -> R
         return Ok(Trend::Days(periods.map(|days| (period(days[0].day), Summary::of_days(days))).collect()));
     }
     let tasks = recent(ledger, workspace, Time(i64::MAX))?;
-    let size = tasks.len().div_ceil(POINTS_OF_A_TREND).max(TASKS_IN_A_POINT);
-    let batch = |(later, batch): (usize, &[(EpisodeId, Figures)])| {
+    let count = tasks.len().div_ceil(TASKS_IN_A_POINT).min(POINTS_OF_A_TREND);
+    let batch = |at: usize| {
+        let [later, end] = [at, at + 1].map(|at| at * tasks.len() / count);
         let mut tally = Tally::default();
-        batch.iter().for_each(|(_, figures)| tally.add(figures, 1));
-        (report.total.tasks - (later * size) as i64, tally.into())
+        tasks[later..end].iter().for_each(|(_, figures)| tally.add(figures, 1));
+        (report.total.tasks - later as i64, tally.into())
     };
-    Ok(Trend::Tasks(tasks.chunks(size).enumerate().rev().map(batch).collect()))
+    Ok(Trend::Tasks((0..count).rev().map(batch).collect()))
 }
 
 /// The latest tasks that had ended by a time, the latest first.
