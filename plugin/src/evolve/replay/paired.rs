@@ -39,6 +39,7 @@ fn sign_test(differences: impl Iterator<Item = f64>) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::asset::review::Run;
     use crate::episode::digest;
 
     /// Of 1,000 seeded replays, how many pass when runs succeed so many times in 100 without and with the change.
@@ -49,6 +50,7 @@ mod tests {
         };
         let passes = |replay: &usize| {
             let pair = |at| Pair {
+                episode: Default::default(),
                 without: run(format!("{replay} {at} a"), without),
                 with: run(format!("{replay} {at} b"), with),
             };
