@@ -29,7 +29,9 @@ impl Console {
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the console ended").unwrap();
         let url = line[line.find("http://").unwrap()..].to_owned();
         let (origin, token) = url.split_once("/?token=").unwrap();
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build();
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        // A form that is refused unread closes its connection, and ureq would not try another.
+        let agent = agent.max_idle_connections(0).max_idle_connections_per_host(0).build();
         let mut console =
             Self { origin: origin.to_owned(), url: url.clone(), cookie: String::new(), agent: agent.into(), process };
         console.sign_in(token);

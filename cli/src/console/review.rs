@@ -112,7 +112,7 @@ pub fn dossier(v: &Visit, history: &History) -> Result<Markup, BankError> {
 /// Against what tasks were last told: an earlier version, or the asset that it would replace.
 fn change(v: &Visit, ledger: &mut Ledger, history: &History, proposal: &Proposal) -> Result<Markup, BankError> {
     let replaced = proposal.replaces.as_ref().map(|id| ledger.asset(id)).transpose()?.flatten();
-    let mut earlier = history.versions.iter().map(|version| &version.asset);
+    let mut earlier = history.versions.iter().map(|version| &version.asset).filter(|then| then.text != proposal.text);
     let approved = earlier.rfind(|then| then.decision().is_some_and(|decision| decision.approved));
     let old = approved.or(replaced.as_ref()).map_or("", |old| &old.text);
     let content = html! {

@@ -21,8 +21,9 @@ pub struct Denied {
 /// The latest denials in finished tasks, newest first.
 pub fn recent(ledger: &mut Ledger, workspace: Option<&str>, most: usize) -> Result<Vec<Denied>, BankError> {
     let episodes: Vec<Episode> = ledger.bodies(
-        "SELECT body FROM denials JOIN episodes ON id = episode
-         WHERE body IS NOT NULL AND workspace = coalesce($1, workspace) ORDER BY at DESC LIMIT $2",
+        // Without CROSS, SQLite starts from the episodes and reads them all.
+        "SELECT body FROM denials CROSS JOIN episodes
+         WHERE id = episode AND body IS NOT NULL AND workspace = coalesce($1, workspace) ORDER BY at DESC LIMIT $2",
         &[workspace.into(), (most as i64).into()],
     )?;
     let mut found = Vec::new();

@@ -1,5 +1,6 @@
 //! Why each asset is in a request's prompt, or is not. It asks recall itself, so it cannot disagree with it.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
@@ -8,10 +9,13 @@ use ttse_host_api::Recall;
 use super::rank::{self, Audience};
 use super::{Meanings, Query, fuse, recall_near};
 use crate::asset::{Asset, AssetId, Check, Status, terms};
-use crate::bank::Workspace;
+use crate::bank::{Shelf, Workspace};
 
 /// Below so many near misses, a match is chance.
 const MOST_LEFT_OUT: usize = 25;
+/// The index holds only active assets. Of the others, the latest so many are read, and the best few listed.
+const INACTIVE_READ: usize = 1_000;
+const MOST_INACTIVE: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Why {
@@ -80,10 +84,31 @@ pub fn explain(meanings: Option<&Arc<Meanings>>, workspace: &Arc<Workspace>, que
     let mut hits = BinaryHeap::from(index.search(&terms).unwrap_or_default());
     let best = std::iter::from_fn(|| hits.pop()).map(|hit| shelf.at(hit.slot));
     let mut seen: rustc_hash::FxHashSet<&AssetId> = told.iter().map(|asset| &asset.id).collect();
-    let left_out = wanted.iter().copied().chain(best).filter(|asset| seen.insert(&asset.id)).take(MOST_LEFT_OUT);
+    let left_out = wanted
+        .iter()
+        .copied()
+        .chain(inactive(&shelf, &terms))
+        .chain(best)
+        .filter(|asset| seen.insert(&asset.id))
+        .take(MOST_LEFT_OUT);
     Explained {
         left_out: left_out.map(|asset| (asset.clone(), why_out(asset))).collect(),
         told: told.iter().map(|asset| (Arc::clone(asset), why_in(asset))).collect(),
         recall,
     }
+}
+
+/// The assets that are not active and share terms with a request, those with the most first.
+fn inactive<'a>(shelf: &'a Shelf, request: &[u32]) -> Vec<&'a Arc<Asset>> {
+    let mut found: Vec<_> = shelf.all().iter().filter(|asset| asset.status != Status::Active).collect();
+    found.sort_by_key(|asset| (!asset.held, Reverse(asset.seen_at)));
+    let mut analyzer = terms::Analyzer::default();
+    let matched = found.into_iter().take(INACTIVE_READ).map(|asset| {
+        let mut own = Vec::new();
+        analyzer.add(&asset.text, &mut own);
+        (request.iter().filter(|term| own.contains(term)).count(), asset)
+    });
+    let mut matched: Vec<_> = matched.filter(|(shared, _)| *shared > 0).collect();
+    matched.sort_by_key(|(shared, _)| Reverse(*shared));
+    matched.into_iter().take(MOST_INACTIVE).map(|(_, asset)| asset).collect()
 }
