@@ -1,6 +1,7 @@
 //! The benchmarks: `cargo build --release --workspace && target/release/bench [TOPIC…]`. A file per topic.
 
 mod console;
+mod evolve;
 mod fleet;
 mod hooks;
 mod hosts;
@@ -19,6 +20,7 @@ const TOPICS: &[(&str, fn())] = &[
     ("console", console::run),
     ("upkeep", upkeep::run),
     ("fleet", fleet::run),
+    ("evolve", evolve::run),
     ("import", import::run),
     ("loader", loader::run),
     ("models", models::run),
