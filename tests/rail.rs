@@ -11,6 +11,7 @@ mod recall;
 mod scopes;
 mod stdio;
 mod tips;
+mod unknown_tools;
 
 use serde_json::json;
 use ttse_host_api::Verdict;

@@ -41,7 +41,7 @@ proptest! {
             let args = json!({key: text});
             let call = Call::read(tool, &args, &Default::default());
             let (failure, blamed) = failure::read(&call, &args, &output);
-            prop_assert!(finding::of_failure(&call, &blamed).is_empty() || failure.cause == failure::Cause::Absent);
+            prop_assert!(finding::of_failure(&call, &args, &output, &blamed).is_empty() || failure.cause == failure::Cause::Absent);
             finding::of_success(&call, &output, true);
             ttse_plugin::episode::call::shell::without_values(&text, &call);
             ttse_plugin::episode::call::sql::without_values(&text);

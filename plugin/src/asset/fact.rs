@@ -142,6 +142,10 @@ impl Listing {
             self.members = before.into_values().take(MOST_NAMES).collect();
             self.others |= others;
             self.suspects.retain(|suspect| !names.iter().any(|name| role.same(name, suspect)));
+            // A call failed on the name, and a look-up now shows the rest with a new one in its place.
+            if !difference.added.is_empty() && difference.added.len() < names.len() {
+                std::mem::take(&mut self.suspects).iter().for_each(|suspect| self.remove(suspect));
+            }
         }
         // Names that a complete look-up lacked show that there may be more.
         self.complete = complete || (self.complete && difference.added.is_empty());

@@ -66,6 +66,13 @@ impl Place {
         Self { role, within: outer.iter().cloned().chain([container.into()]).collect() }
     }
 
+    /// This argument's values in calls about one subject: the fields of that object, as opposed to any other's.
+    pub fn about(&self, subject: &str) -> Self {
+        let mut within = self.within.clone();
+        within.insert(within.len().saturating_sub(1), subject.to_owned());
+        Self { role: self.role, within }
+    }
+
     /// The place that one of this place's names contains: a table's columns, a folder's files.
     pub fn inside(&self, name: &str) -> Option<Self> {
         match (self.role, self.within.split_last()) {
@@ -83,7 +90,7 @@ impl Place {
         let container = self.within.last().map_or("", String::as_str);
         !name.is_empty()
             && match self.role {
-                Role::Value => record::is_catalogue_value(name) && !record::names_records(container),
+                Role::Value => record::is_catalogue_value(name) && !record::holds_records(container),
                 // `customers/` holds one file for each; `src/users/` holds code.
                 Role::File if record::names_records(container.rsplit('/').next().unwrap_or_default()) => {
                     is_source(name)

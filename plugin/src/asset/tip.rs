@@ -110,11 +110,9 @@ pub struct WorkedCall {
 /// What is true of a call by itself. No feature holds a record.
 pub fn features(args: &Value, language: Language) -> Vec<Feature> {
     let mut found = Vec::new();
-    for (key, value) in
-        args.as_object().into_iter().flatten().filter(|(key, value)| !value.is_null() && !record::is_record(key))
-    {
+    for (key, value) in arguments(args).filter(|(key, value)| !value.is_null() && !record::is_record(key)) {
         found.push(Feature::Has(key.clone()));
-        found.extend(constant(key, value).map(|value| Feature::Is(key.clone(), value)));
+        found.extend(constant(&key, value).map(|value| Feature::Is(key, value)));
     }
     let text = call::main_text(args).unwrap_or_default();
     let words = match language {
@@ -127,11 +125,24 @@ pub fn features(args: &Value, language: Language) -> Vec<Feature> {
     found
 }
 
+/// A call's arguments, with those in an envelope as `body.currency`.
+pub fn arguments(args: &Value) -> impl Iterator<Item = (String, &Value)> {
+    args.as_object().into_iter().flatten().flat_map(|(key, value)| {
+        let inner = value.as_object().filter(|_| call::argument::is_envelope_key(key));
+        let wrapped = inner.into_iter().flatten().map(move |(inner, value)| (format!("{key}.{inner}"), value));
+        inner.is_none().then(|| (key.clone(), value)).into_iter().chain(wrapped)
+    })
+}
+
 /// An argument's value, if it is a setting and not a record.
 pub fn constant(key: &str, value: &Value) -> Option<String> {
     match value {
         Value::Bool(value) => Some(value.to_string()),
-        Value::String(value) if record::is_catalogue_value(value) && !record::names_records(key) => Some(value.clone()),
+        Value::String(value)
+            if record::is_catalogue_value(value) && !record::holds_records(key.rsplit('.').next().unwrap_or(key)) =>
+        {
+            Some(value.clone())
+        }
         _ => None,
     }
 }

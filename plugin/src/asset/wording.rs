@@ -72,7 +72,7 @@ pub fn container(place: &Place) -> String {
         Role::Parameter => format!("Call {}{}", name(last), beside("at")),
         Role::Element => format!("Page {}", name(last)),
         Role::Location => format!("{}{}", quoted(last), beside("on")),
-        Role::Value => format!("Argument {}{}", name(last), beside("at")),
+        Role::Value => format!("Argument {}{}", name(last), beside("for")),
     }
 }
 

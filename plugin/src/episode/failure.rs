@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::call::{Call, Language, Mention, Usage};
-use super::{head, is_one_of, pattern, record};
+use super::call::{Call, Language, Usage};
+use super::{blame, head, pattern, record};
 use crate::asset::Role;
 
 /// An error states its cause near its start.
@@ -61,13 +61,15 @@ pub fn looks_failed(output: &str) -> bool {
     .is_match(start)
 }
 
-fn says_absent(text: &str) -> bool {
+pub(super) fn says_absent(text: &str) -> bool {
     pattern!(concat!(
         r"(?i-u)no such |not found|n[o']t exist|unknown |unrecogni[sz]ed|undefined (?:column|table)|cannot find|could ?n[o']t find",
         r"|invalid (?:column|object|identifier|option|choice|field|flag|parameter|argument|value|name|\w+ ?[:'])|illegal option",
         r"|unexpected (?:keyword )?(?:argument|option|field|parameter|property)|unsupported|not supported|not (?:a )?valid|has no (?:column|field|attribute)",
         r"|is not an? \w+ command|missing script|no rule to make|not defined|cannot be resolved|cannot be found|not recognized|does not have a column",
-        r"|no (?:\w+ ){1,2}(?:named|called)|enoent|\b404\b|\b410\b|(?u:不存在|找不到|未找到|未知|无效)"
+        r"|no (?:\w+ ){1,2}(?:named|called)|enoent|\b404\b|\b410\b|not_found|notfound|nosuch|keyerror",
+        r"|\bno (?:column|table|field|file|folder|key)\b|has no |is not in (?:table|view)|missing (?:column|table)|cannot query field|must be one of",
+        r"|(?u:不存在|找不到|未找到|未知|无效|没有|不支持|无法识别)"
     ))
     .is_match(text)
 }
@@ -79,7 +81,7 @@ pub fn mentions_absence(output: &str) -> bool {
 
 /// Reads an error. The indexes are those of the call's mentions that it says do not exist.
 pub fn read(call: &Call, args: &Value, output: &str) -> (Failure, Vec<usize>) {
-    let message = message(head(output, READ_BYTES));
+    let message = spaced(call, message(head(output, READ_BYTES)));
     let mut cause = cause(call, &message);
     let mut blamed = Vec::new();
     let is_routine = call.language == Language::Shell
@@ -93,7 +95,9 @@ pub fn read(call: &Call, args: &Value, output: &str) -> (Failure, Vec<usize>) {
         // What `make` needed something for is not the thing that it lacks.
         let lines = message.lines().map(|line| line.split(", needed by ").next().unwrap_or(line));
         for line in lines.filter(|line| says_absent(line)) {
-            blamed.extend(blame(call, line).into_iter().filter(|found| !blamed.contains(found)).collect::<Vec<_>>());
+            blamed.extend(
+                blame::of_line(call, line).into_iter().filter(|found| !blamed.contains(found)).collect::<Vec<_>>(),
+            );
         }
     }
     if !blamed.is_empty() {
@@ -123,10 +127,32 @@ fn message(output: &str) -> String {
     }
 }
 
+/// Chinese sets no spaces around the names that it repeats from a call, nor around a person's.
+fn spaced(call: &Call, mut message: String) -> String {
+    if pattern!(r"\p{Han}").is_match(&message) {
+        let names = call.mentions.iter().filter(|mention| !matches!(mention.role(), Role::Parameter | Role::Program));
+        for name in names.map(|mention| mention.spelled.as_ref().unwrap_or(&mention.name)).filter(|name| name.len() > 1)
+        {
+            let is_han = |c: char| !c.is_ascii() && c.is_alphabetic();
+            let is_joined = |(at, _): &(usize, &str)| {
+                message[..*at].ends_with(is_han) || message[at + name.len()..].starts_with(is_han)
+            };
+            if let Some((at, _)) = message.match_indices(name.as_str()).find(is_joined) {
+                message.replace_range(at..at + name.len(), &format!(" {name} "));
+            }
+        }
+        let person = pattern!(
+            r"(客户|用户|会员|员工|患者|乘客|顾客)[\p{Han}--[的尚未不已没无需必在名]]{2,3}([的尚未不已没无需必在，。]|\z)"
+        );
+        message = person.replace_all(&message, "$1 ? $2").into_owned();
+    }
+    message
+}
+
 /// The report of a test run, a build or a linter.
 fn is_verdict(message: &str) -> bool {
     pattern!(concat!(
-        r"(?m-u)\b[0-9]+ (?:failed|failing|failures?|errors? in)\b|^(?:--- )?FAIL|\bFAILED\b|AssertionError|assertion (?:`|failed)|test result:",
+        r"(?m-u)\b[0-9]+ (?:failed|failing|failures?|errors? in)\b|^(?:--- )?FAIL|\bFAILED(?: |$)|AssertionError|assertion (?:`|failed)|test result:",
         r"|[Tt]ests? failed|panicked at|^error\[E[0-9]+\]|error TS[0-9]+|could not compile|\.\w+:[0-9]+:[0-9]+:|BUILD FAIL"
     ))
     .is_match(message)
@@ -135,12 +161,24 @@ fn is_verdict(message: &str) -> bool {
 fn cause(call: &Call, message: &str) -> Cause {
     // A quoted name is not the error's wording: a column may be called `timeout`.
     let wording = pattern!(r#"(?-u:\B)(?:'[^'\n]*'|"[^"\n]*"|`[^`'\n]*[`'])"#).replace_all(message, "");
+    let is_name = |word: &str| {
+        call.mentions
+            .iter()
+            .any(|mention| mention.role() != Role::Parameter && mention.name == word.trim_end_matches([':', '.']))
+    };
+    let wording = if says_absent(&wording) {
+        wording.split(' ').filter(|word| !is_name(word)).collect::<Vec<_>>().join(" ").into()
+    } else {
+        wording
+    };
     let passing = pattern!(concat!(
-        r"(?i-u)timed? ?out\b|timeouterror|etimedout|deadline exceeded|rate[ _-]?limit|too many (?:requests|connections)|throttl|quota exceeded",
-        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned)[[:punct:]\s]{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
+        r"(?i-u)timed? ?out\b|timeout(?:error|exception)|too long to|took too long|etimedout|deadline exceeded|rate[ _-]?limit|too many (?:requests|connections)|throttl|quota exceeded",
+        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned|responded(?: with)?|failed)[[:punct:]\s]{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
         r"|unavailable|overloaded|temporar(?:y failure|ily)|try again (?:later|in)|please retry|econn|connection ?(?:\w+ )?(?:refused|reset|closed|aborted|lost|error|failed)",
         r"|lost connection|(?:can'?t|cannot|could not|failed to|unable to) (?:connect|resolve host)|gone away|broken pipe|network (?:error|is unreachable)|hang up",
-        r"|deadlock|database is locked|interrupted|cancell?ed by|user (?:denied|rejected|doesn't want)|(?u:超时|限流|稍后|繁忙|连接失败)"
+        r"|deadlock|database is locked|interrupted|cancell?ed by|user (?:denied|rejected|doesn't want)",
+        r"|\bbusy\b|retry (?:in|after|later)|slow ?down|resource_exhausted|under maintenance|\benotfound|eai_again|eof while read|socket (?:closed|error)|closed the connection",
+        r"|(?u:超时|限流|稍后|繁忙|频繁|暂时|维护中|网络(?:异常|错误)|服务不可用|服务器(?:内部)?错误|连接(?:失败|中断|被|已断))"
     ));
     let malformed = pattern!(concat!(
         r"(?i-u)syntax ?error|error in your \w+ syntax|incorrect syntax|parse error|unexpected (?:eof|end of|token|character)|unterminated|malformed",
@@ -170,144 +208,6 @@ fn cause(call: &Call, message: &str) -> Cause {
     }
 }
 
-/// The roles that the wording of a line allows.
-fn roles(wording: &str) -> &'static [Role] {
-    let says = |matches: fn(&str) -> bool| wording.split(' ').any(matches);
-    match () {
-        _ if says(|word| is_one_of!(word, "function collation type")) => &[Role::Value],
-        _ if says(|word| is_one_of!(word, "column field identifier attribute")) || wording.contains(['列', '段']) => {
-            &[Role::Column, Role::Value, Role::Parameter]
-        }
-        _ if says(|word| is_one_of!(word, "table relation view object collection sheet")) => {
-            &[Role::Table, Role::Value]
-        }
-        _ if says(|word| is_one_of!(word, "database schema")) => &[Role::Database],
-        _ if says(|word| is_one_of!(word, "choice value")) => &[Role::Value, Role::Command],
-        _ if says(|word| is_one_of!(word, "option flag switch argument arguments parameter property")) => {
-            &[Role::Flag, Role::Parameter]
-        }
-        _ if says(|word| is_one_of!(word, "command subcommand script target task recipe")) => {
-            &[Role::Command, Role::Program]
-        }
-        _ if says(|word| is_one_of!(word, "file directory folder path enoent")) => &[Role::File, Role::Endpoint],
-        _ => &[Role::Value, Role::File, Role::Column, Role::Table, Role::Program, Role::Endpoint],
-    }
-}
-
-/// The mentions that one line of an error says do not exist.
-fn blame(call: &Call, line: &str) -> Vec<usize> {
-    let quotes = pattern!(r#"(?-u:\B)(?:'([^']+)'|"([^"]+)"|[`‘“]([^`'’”]+)[`'’”])"#);
-    let unquoted = quotes.replace_all(line, " ");
-    // MySQL says this of a column that exists but was not selected.
-    if line.contains("having clause") {
-        return Vec::new();
-    }
-    let bare: Vec<&str> = unquoted
-        .split(|c: char| c.is_whitespace() || "()[],;：，。".contains(c))
-        .map(|word| word.trim_end_matches([':', '.', '!']))
-        .collect();
-    let is_wording = |word: &str| word.chars().all(char::is_alphabetic);
-    let roles = roles(&bare.iter().copied().filter(|word| is_wording(word)).collect::<Vec<_>>().join(" "));
-    let candidates = || {
-        let may_be_missing = |mention: &Mention| !matches!(mention.usage, Usage::Creates | Usage::Probes);
-        call.mentions
-            .iter()
-            .enumerate()
-            .filter(move |(_, mention)| roles.contains(&mention.role()) && may_be_missing(mention))
-    };
-    // `cat: x: No such file` begins with who is speaking.
-    let speaker = line.split_once(": ").map(|(speaker, _)| speaker).filter(|_| call.language == Language::Shell);
-    let is_boilerplate = |word: &str| {
-        is_one_of!(
-            word,
-            "error no not such found unknown invalid column table file directory name line status message code field list type"
-        )
-    };
-    let quoted: Vec<&str> = quotes
-        .captures_iter(line)
-        .filter_map(|found| found.iter().skip(1).flatten().next())
-        .map(|m| m.as_str())
-        .collect();
-    let dotted = line.split_whitespace().filter(|word| word.contains("\".\""));
-    let last =
-        bare.iter().rfind(|word| !word.is_empty()).filter(|word| line.trim_end().ends_with(&format!(": {word}")));
-    let tokens = dotted
-        .chain(quoted.iter().copied())
-        .chain(last.copied())
-        .chain(bare.iter().copied().filter(|word| !word.is_empty() && !is_boilerplate(word) && Some(*word) != speaker));
-    for token in tokens {
-        let token = token.replace(['"', '`'], "");
-        // `Parameter 'format' has an invalid value` names the parameter and blames no name of it.
-        let named = candidates().filter(|(_, mention)| is_spelled(mention, &token) && is_blamable(mention, line));
-        let found: Vec<_> = named.collect();
-        let exact: Vec<_> = found
-            .iter()
-            .filter(|(_, mention)| mention.spelled.as_deref().unwrap_or(&mention.name).eq_ignore_ascii_case(&token))
-            .collect();
-        let found: Vec<_> = if exact.is_empty() { found.iter().collect() } else { exact };
-        if let Some((index, first)) = found.first() {
-            // The same name in two subqueries: either may be the missing one.
-            let is_clear = found.iter().all(|(_, other)| other.places == first.places || other.role() != first.role());
-            return if is_clear { vec![*index] } else { Vec::new() };
-        }
-    }
-    // An error that quotes nothing is charged to the only thing that the call aimed at.
-    let mut aims =
-        candidates().filter(|(_, mention)| matches!(mention.role(), Role::Table | Role::File | Role::Endpoint));
-    let names_another =
-        !quoted.is_empty() || last.is_some_and(|word| !is_wording(word)) || call.language == Language::Shell;
-    match (aims.next(), aims.next()) {
-        (Some((index, aim)), None) if !names_another && is_about(aim.role(), line) => vec![index],
-        _ => Vec::new(),
-    }
-}
-
-fn is_blamable(mention: &Mention, line: &str) -> bool {
-    mention.role() != Role::Parameter
-        || pattern!(r"(?i-u)(?:unknown|unrecogni[sz]ed|unexpected|unsupported|no such) (?:\w+ )?(?:param|arg|field|propert|option|key)").is_match(line)
-}
-
-fn is_about(role: Role, line: &str) -> bool {
-    match role {
-        Role::Table => pattern!(r"(?i-u)(?:table|view) (?:does not exist|not found)").is_match(line),
-        Role::File => {
-            pattern!(r"(?i-u)(?:file|path|directory|folder) (?:does not exist|not found)|no such (?:file|dir)|enoent")
-                .is_match(line)
-        }
-        _ => {
-            pattern!(r"(?i-u)\b4(?:04|10)\b|\A[[:punct:]\s]*(?:error[[:punct:]\s]*)?not found[[:punct:]\s]*\z|no such (?:route|endpoint)").is_match(line)
-        }
-    }
-}
-
-fn is_spelled(mention: &Mention, token: &str) -> bool {
-    match mention.role() {
-        Role::Column => {
-            mention.spelled.as_deref().is_some_and(|spelled| spelled.eq_ignore_ascii_case(token))
-                || (mention.name.eq_ignore_ascii_case(token))
-                || (mention.spelled.is_none()
-                    && token.split_once('.').is_some_and(|(table, name)| {
-                        name.eq_ignore_ascii_case(&mention.name)
-                            && mention.places[0].within.last().is_some_and(|t| t.eq_ignore_ascii_case(table))
-                    }))
-        }
-        Role::Table => token.rsplit('.').next().is_some_and(|name| name.eq_ignore_ascii_case(&mention.name)),
-        Role::File => mention.spelled.as_deref().is_some_and(|spelled| {
-            let relative = spelled.trim_start_matches("./");
-            token == spelled
-                || token.strip_suffix(relative).is_some_and(|start| start.is_empty() || start.ends_with('/'))
-        }),
-        Role::Flag => token
-            .split('=')
-            .next()
-            .is_some_and(|flag| flag.trim_start_matches('-') == mention.name.trim_start_matches('-')),
-        Role::Endpoint => {
-            mention.name.split_once(' ').is_some_and(|(_, route)| token.ends_with(route) && route.len() > 1)
-        }
-        role => role.same(&mention.name, token),
-    }
-}
-
 /// The line that states the error, with `?` for each value.
 fn signature(call: &Call, args: &Value, message: &str) -> String {
     let is_frame = |line: &&str| pattern!(r"(?i-u)\A(?:exit (?:code|status)|#|traceback|\s|\z)").is_match(line);
@@ -316,6 +216,8 @@ fn signature(call: &Call, args: &Value, message: &str) -> String {
     let line = pattern!(r"\A.*: line [0-9]+: ").replace(line, "");
     // What a syntax error quotes can hold more quotes.
     let line = pattern!(r#"near ['"].*|(?-u:\B)(?:'[^']*'|"[^"]*"|[`‘“][^`'’”]*[`'’”])'?"#).replace_all(&line, "?");
+    // A sentence starts with a capital anyway, so a person's name there shows only by its second word.
+    let line = pattern!(r"\A[A-Z][a-z]+ [A-Z][a-z]+ ((?:must|is|has|was|does|cannot|needs) )").replace(&line, "? $1");
     let is_given = |word: &str| {
         let names = call
             .mentions

@@ -1,10 +1,14 @@
 //! What one result says about the environment. FACTs are made, supported and contradicted by findings alone.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::call::{Call, Language, Mention, Usage, path};
-use super::{failure, listing};
+use super::call::{Call, Language, Mention, Usage, argument, path};
+use super::{catalogue, failure, glossary, listing, record, words};
 use crate::asset::{Place, Role};
+
+/// An error says what it could not find in its first sentences.
+const ERROR_BYTES: usize = 512;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "finding", rename_all = "snake_case")]
@@ -80,7 +84,7 @@ fn folders_above(file: &Mention) -> Vec<Finding> {
 }
 
 /// The findings of an error that blames these of the call's mentions.
-pub fn of_failure(call: &Call, blamed: &[usize]) -> Vec<Finding> {
+pub fn of_failure(call: &Call, args: &Value, error: &str, blamed: &[usize]) -> Vec<Finding> {
     // A bare word that a program took for a file was misplaced, and is no file that anyone looks for.
     let is_stray = |mention: &Mention| {
         mention.role() == Role::File
@@ -92,7 +96,34 @@ pub fn of_failure(call: &Call, blamed: &[usize]) -> Vec<Finding> {
         blamed.iter().map(|index| &call.mentions[*index]).filter(|mention| is_kept(mention) && !is_stray(mention));
     let missing = |mention: &Mention| {
         let finding = |place: &Place| Finding::Missing { place: place.clone(), name: mention.name.clone() };
-        mention.places.iter().map(finding).collect::<Vec<_>>()
+        match mention.role() {
+            Role::Value => {
+                place_of_value(mention, call, args, super::head(error, ERROR_BYTES)).iter().map(finding).collect()
+            }
+            _ => mention.places.iter().map(finding).collect::<Vec<_>>(),
+        }
     };
     mentions.flat_map(missing).collect()
+}
+
+/// Where a value that an error blames is missing. None if it is a record that could not be found.
+fn place_of_value(value: &Mention, call: &Call, args: &Value, error: &str) -> Option<Place> {
+    let place = &value.places[0];
+    let noun = place.within.last()?;
+    let says = |word: &str| {
+        if word.is_ascii() { words(error).any(|said| said.eq_ignore_ascii_case(word)) } else { error.contains(word) }
+    };
+    let is_field = catalogue::names_fields(noun)
+        || glossary::senses(error).any(|word| super::is_one_of!(word, "field fields column attribute"));
+    // An error that calls it what its argument is called speaks of a setting: `unknown region`.
+    let is_setting = is_field || words(noun).any(|word| says(word) || says(word.trim_end_matches('s')));
+    if !is_setting
+        && (record::is_proper(&value.name) || record::names_records(error) || record::names_records(&call.action))
+    {
+        return None;
+    }
+    let subjects = || argument::subjects(args).filter(|subject| *subject != value.name && place.within.len() == 1);
+    // A field belongs to something, whether the error says so or not.
+    let subject = subjects().find(|subject| error.contains(subject)).or_else(|| subjects().next().filter(|_| is_field));
+    Some(subject.map_or_else(|| place.clone(), |subject| place.about(subject)))
 }

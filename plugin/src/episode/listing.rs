@@ -29,7 +29,7 @@ pub fn read(lookup: &Lookup, output: &str, whole: bool) -> Vec<Finding> {
     }
     match shape {
         Shape::Help => {
-            let flags = pattern!(r"[\s\[,|](--?[A-Za-z][A-Za-z0-9-]*)").captures_iter(output);
+            let flags = pattern!(r"[\s\[,|](--?[A-Za-z][A-Za-z0-9_-]*)").captures_iter(output);
             listed(place, flags.map(|found| found[1].to_owned()).collect(), false).into_iter().collect()
         }
         Shape::Heading if output.starts_with("[(") => Vec::new(),
@@ -117,7 +117,9 @@ fn pairs(output: &str) -> IndexMap<String, Vec<String>> {
     let mut tables: IndexMap<_, _> =
         lines.filter_map(|line| Some((line[1].to_owned(), names(line.get(2).or(line.get(3))?.as_str())))).collect();
     let rows = Rows::read(output);
-    if tables.is_empty() && (rows.heading.is_empty() || rows.column("column_name").is_some()) {
+    // The keys and values of one record are no tables and columns.
+    let is_record = rows.heading.is_empty() && output.trim_start().starts_with('{') && !output.contains('[');
+    if tables.is_empty() && !is_record && (rows.heading.is_empty() || rows.column("column_name").is_some()) {
         let (table, column) = (rows.column("table_name").unwrap_or(0), rows.column("column_name").unwrap_or(1));
         for row in rows.cells.iter().filter(|row| row.len() > table.max(column) && is_identifier(&row[column])) {
             tables.entry(row[table].clone()).or_default().push(row[column].clone());
@@ -152,13 +154,25 @@ fn schema_names(rows: &Rows) -> (Vec<String>, bool) {
         let spread = |cell: &str| cell.contains("  ") && cell.split("  ").all(|part| !part.trim().contains(' '));
         let read = |cell: &String| match typed.captures(cell) {
             Some(found) => vec![found[1].to_owned()],
-            None if spread(cell) => cell.split_whitespace().map(str::to_owned).collect(),
+            None if spread(cell) || (rows.cells.len() == 1 && is_row_of_names(cell)) => {
+                cell.split_whitespace().map(str::to_owned).collect()
+            }
             None => Vec::new(),
         };
         cells.flat_map(read).filter(|name| is_identifier(name) && !super::is_one_of!(name, "none null ok")).collect()
     };
     let understood = names.len() >= rows.cells.len();
     (names, understood)
+}
+
+/// `sku unit_cost bin`, which no sentence looks like.
+fn is_row_of_names(line: &str) -> bool {
+    line.contains('_')
+        && line.split(' ').count() > 2
+        && line.split(' ').all(|word| {
+            !super::is_one_of!(word, "no not is has for in the")
+                && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
+        })
 }
 
 /// The entries of a folder, and whether every row gave one.

@@ -3,6 +3,7 @@
 //! Everything here is plain data. Text is masked before it enters an episode.
 
 pub mod attribution;
+mod blame;
 pub mod call;
 pub mod catalogue;
 pub mod document;
@@ -11,6 +12,7 @@ pub mod failure;
 pub mod feedback;
 pub mod figures;
 pub mod finding;
+mod glossary;
 pub mod listing;
 pub mod page;
 pub mod record;

@@ -3,7 +3,7 @@
 //! When in doubt a text is a record: a lost name costs one look-up, and a kept record is a leak.
 
 use super::secret::MASK;
-use super::{is_one_of, words};
+use super::{glossary, is_one_of};
 
 /// No name is longer.
 const LONGEST_NAME: usize = 96;
@@ -41,14 +41,29 @@ pub fn is_catalogue_value(value: &str) -> bool {
 
 /// Whether the things that an argument, tool or folder is named for are people or their dealings.
 pub fn names_records(name: &str) -> bool {
-    words(name).any(|word| is_record_noun(word) || word.strip_suffix('s').is_some_and(is_record_noun))
+    glossary::senses(name).any(|word| is_record_noun(word) || word.strip_suffix('s').is_some_and(is_record_noun))
+}
+
+/// Whether an argument's values are records, or free text that may be one.
+pub fn holds_records(key: &str) -> bool {
+    names_records(key)
+        || is_one_of!(
+            key,
+            "id uid who whom handle holder ref reference to from cc bcc \
+             query q search term keyword text subject note comment reason 关键词"
+        )
+}
+
+/// Whether a word is written as a person's name is. In Chinese, any may be.
+pub fn is_proper(word: &str) -> bool {
+    !word.is_ascii() || (word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase))
 }
 
 fn is_record_noun(word: &str) -> bool {
     is_one_of!(
         word,
         "user username login customer client person people employee staff member patient passenger student guest \
-         contact lead candidate applicant author owner assignee recipient sender account profile \
+         contact lead candidate applicant author owner assignee recipient sender account profile buyer seller subscriber roster my cart \
          first last surname firstname lastname nickname email mail phone address street city zip dob birth birthday \
          order invoice ticket booking reservation payment card transaction shipment claim case message session"
     )

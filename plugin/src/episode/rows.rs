@@ -122,6 +122,11 @@ impl Rows {
                 .is_match(line)
         };
         let is_cut = |line: &str| pattern!(r"(?i)truncated|omitted|[0-9]+ more|\.\.\.|…").is_match(line);
+        let text = if text.is_ascii() {
+            text.into()
+        } else {
+            std::borrow::Cow::from(text.replace(['、', '，'], ", ").replace('：', ": "))
+        };
         let mut rows = Self::default();
         let mut lines = Vec::new();
         let mut ruled = false;
@@ -149,7 +154,7 @@ impl Rows {
             }
             // `Columns: id (integer), price decimal(8,2)` or `orders(id, price)`
             (None, [line]) if line.contains(", ") => {
-                let list = pattern!(r"\A(?:[^,(]*: |\w+\((.*)\)\z)").replace(line, "$1");
+                let list = pattern!(r"\A(?:[^,(]*(?:: | (?:columns|fields|are) )|\w+\((.*)\)\z)").replace(line, "$1");
                 let list = pattern!(r"\([0-9, ]*\)").replace_all(&list, "");
                 list.split(',').map(|item| vec![item.trim().to_owned()]).collect()
             }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
+use ttse_host_api::PostTool;
 
 use super::{head, pattern};
 
@@ -23,7 +24,7 @@ const ALL_ARGUMENT_BYTES: usize = 32_768;
 
 macro_rules! secret_key {
     () => {
-        "(?:password|passwd|passphrase|[_-]pass|[_-]pwd|secret|token|(?:api|access|secret|private|auth|signing|encryption|account|license)[_-]?key|credentials?|authorization|cookie|session[_-]?id|cvv)"
+        "(?:password|passwd|passphrase|[_-]pass|[_-]pwd|secret|token|(?:api|access|secret|private|auth|signing|encryption|account|license)[_-]?key|credentials?|authorization|cookie|session[_-]?id|cvv|(?u:密码|口令|密钥|令牌))"
     };
 }
 
@@ -46,6 +47,14 @@ const SECRETS: &str = concat!(
     r#") +(?:"([^"\n]+)|'([^'\n]+)|([^ \n-][^ \n]*))"#,
     r"|(?i-u:password|passphrase|api key|token|secret) is:? +([^ \n]*[0-9!@#$%^&*_-][^ \n]*)",
     r"|(?:密码|口令|密钥|令牌) *(?:是|为|[:：=]) *([!-~]+)",
+    r"|(?i-u:<[a-z:_-]*",
+    secret_key!(),
+    r">)([^<\n]+)",
+    r#"|(?i-u:"(?:name|key)": ?"[a-z_-]*"#,
+    secret_key!(),
+    r#"", ?"value": ?")([^"\n]+)"#,
+    r#"|(?-u:\b)[A-Z][A-Z0-9]*_KEY[ \t]*=[ \t]*["']?([^ \r\n"']+)"#,
+    r"|(?-u:\b)[3-6][0-9]{3}(?:[ -][0-9]{4}){3}(?-u:\b)",
     r"|(?i-u:identified by|password) +'([^'\n]+)",
     r#"|(?:mysql|mariadb|sshpass)[^\n|;]*? -p ?["']?([^ \n"'-][^ \n"']*)"#,
     r#"|curl[^\n|;]*? (?:-u|--user) +["']?[^ \n:]+:([^ \n"']+)"#,
@@ -78,6 +87,10 @@ impl Met {
             self.0.push(secret.to_owned());
         }
     }
+}
+
+fn names_secret(name: &str) -> bool {
+    pattern!(concat!("(?i-u)(?:^pwd|^pass|^auth|^pin|", secret_key!(), ")$")).is_match(name)
 }
 
 impl Masker {
@@ -118,6 +131,15 @@ impl Masker {
         head(&masked, safe.min(limit)).to_owned()
     }
 
+    /// The same of a result. One bare word from a tool that is named for secrets is a secret.
+    pub fn result(&self, result: &PostTool, limit: usize, met: &mut Met) -> String {
+        let word = result.output.trim().trim_matches('"');
+        if !result.error && word.len() <= MARGIN && names_secret(&result.tool) && !word.contains(char::is_whitespace) {
+            met.add(word);
+        }
+        self.excerpt(&result.output, limit, met)
+    }
+
     /// A call's arguments without their secrets, and cut to a bounded size.
     pub fn arguments(&self, args: &Value, met: &mut Met) -> Value {
         self.value(args, met, &mut (ARGUMENT_VALUES, ALL_ARGUMENT_BYTES))
@@ -132,13 +154,22 @@ impl Masker {
                 kept.into()
             }
             Value::Array(items) => {
+                // `["--password", "…"]`
+                let is_flag =
+                    |item: &Value| item.as_str().is_some_and(|flag| flag.starts_with("--") && names_secret(flag));
+                items
+                    .windows(2)
+                    .take(ARGUMENT_VALUES)
+                    .filter(|pair| is_flag(&pair[0]))
+                    .for_each(|pair| met.add_all(&pair[1]));
                 items.iter().map_while(|item| (left.0 > 0).then(|| self.value(item, met, left))).collect()
             }
             Value::Object(fields) => {
+                // `{"name": "DB_PASSWORD", "value": "…"}`
+                let is_setting = ["name", "key"].iter().filter_map(|key| fields.get(*key)?.as_str()).any(names_secret);
                 let field = |(key, value): (&String, &Value)| {
                     (left.0 > 0).then(|| {
-                        let secret =
-                            pattern!(concat!("(?i-u)(?:^pwd|^pass|^auth|^pin|", secret_key!(), ")$")).is_match(key);
+                        let secret = names_secret(key) || (is_setting && key == "value");
                         let value = if secret && !value.is_boolean() && !value.is_null() {
                             left.0 -= 1;
                             met.add_all(value);

@@ -11,7 +11,7 @@ use crate::asset::{Asset, AssetId, Check, Key, Kind, Recovery, Role, Stance, Sta
 use crate::episode::call::{self, Effect, Language};
 use crate::episode::failure::Cause;
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Step, exit, record};
+use crate::episode::{Episode, Step, exit, is_one_of, pattern, record, secret, words};
 
 /// A command that changed in more words than this is another command.
 const MOST_REWORDED: usize = 3;
@@ -79,7 +79,12 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
     if failure.cause == Cause::Outcome && (between.iter().any(is_edit) || exit::ran_tests(&before.output)) {
         return None;
     }
-    let first = |step: &&Step| (!record::is_record(&step.action)).then(|| Remedy::First(step.action.clone()));
+    // What time alone mended was a passing fault, whatever its words.
+    let only_waits =
+        |step: &Step| words(&step.action).any(|word| is_one_of!(word, "wait sleep ping pause")) && step.scene.is_none();
+    let first = |step: &&Step| {
+        (!record::is_record(&step.action) && !only_waits(step)).then(|| Remedy::First(step.action.clone()))
+    };
     let enabler = between
         .iter()
         .rfind(|step| step.effect != Effect::Reads)
@@ -98,20 +103,22 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
         if before.findings.iter().any(lacks_file) {
             return None;
         }
-        let supplier =
-            value.and_then(Value::as_str).and_then(|text| between.iter().rfind(|step| step.output.contains(text)));
+        let old = tip::arguments(&before.args).find(|(old, _)| *old == key).map(|(_, value)| value);
+        let supplies =
+            |step: &Step, text: &str| step.output.contains(text) || (text == secret::MASK && step.tool != before.tool);
+        let supplier = value.and_then(Value::as_str).and_then(|text| between.iter().rfind(|step| supplies(step, text)));
         match (supplier, value) {
             (Some(supplier), _) => first(supplier)?,
-            (None, None) => Remedy::Omit(key.to_owned()),
+            (None, None) => Remedy::Omit(key),
             // Another record in place of a missing one is no lesson.
-            (None, Some(_))
-                if failure.cause == Cause::Absent && before.findings.is_empty() && before.args.get(key).is_some() =>
-            {
+            (None, Some(_)) if failure.cause == Cause::Absent && before.findings.is_empty() && old.is_some() => {
                 return None;
             }
             (None, Some(value)) => Remedy::Set {
-                key: key.to_owned(),
-                to: tip::constant(key, value).or_else(|| form(value, &before.args[key])),
+                to: tip::constant(&key, value)
+                    .or_else(|| form(value, old.unwrap_or(&Value::Null)))
+                    .or_else(|| bound(value, &before.output)),
+                key,
             },
         }
     };
@@ -130,14 +137,22 @@ fn reworded(before: &Step, after: &Step) -> Option<Remedy> {
 }
 
 /// The one argument in which two calls differ, with its new value.
-fn changed_argument<'a>(before: &'a Value, after: &'a Value) -> Option<(&'a str, Option<&'a Value>)> {
-    let (before, after) = (before.as_object()?, after.as_object()?);
+fn changed_argument<'a>(before: &'a Value, after: &'a Value) -> Option<(String, Option<&'a Value>)> {
+    let [before, after] = [before, after].map(|args| tip::arguments(args).collect::<indexmap::IndexMap<_, _>>());
     let dropped = before.keys().filter(|key| !after.contains_key(*key));
     let mut changed = after.keys().filter(|key| before.get(*key) != after.get(*key)).chain(dropped);
     match (changed.next(), changed.next()) {
-        (Some(key), None) if !record::is_record(key) => Some((key, after.get(key))),
+        (Some(key), None) if !record::is_record(key) => Some((key.clone(), after.get(key).copied())),
         _ => None,
     }
+}
+
+/// A number that the error itself gives as the most that is allowed.
+fn bound(value: &Value, error: &str) -> Option<String> {
+    let stated =
+        pattern!(r"(?i-u)(?:at most|max(?:imum)?|<=|up to|not exceed|(?u:最大|最多|不能超过))[a-z :=]{0,16}([0-9]+)")
+            .captures(error)?;
+    value.as_u64().map(|number| number.to_string()).filter(|number| *number == stated[1])
 }
 
 /// The form of a date or a number, with `#` for each digit, if that is what changed.

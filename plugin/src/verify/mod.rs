@@ -208,7 +208,7 @@ impl Task {
         let scope = &self.episode.scope.clone();
         let knowledge = Knowledge { shelf: &shelf, draft: &self.draft, scope };
         self.sight.observe(&mut step, result.output.len() <= READ_BYTES, knowledge, &mut self.episode);
-        if step.succeeded() && step.language == call::Language::Fields {
+        if step.succeeded() && step.language != call::Language::Sql {
             let catalogues =
                 shelf.visible(Key::of(("source", step.call_text())), scope).filter_map(|fact| fact.listing());
             let found = catalogues
@@ -275,6 +275,10 @@ impl Task {
         let mut args = self.masker.arguments(given, &mut self.secrets);
         let mut call = Call::read(tool, &args, &self.position);
         self.sight.page.read_call(tool, &mut args, &mut call);
+        if call::argument::subjects(&args).nth(1).is_some() {
+            let shelf = self.workspace.shelf.read();
+            Knowledge { shelf: &shelf, draft: &self.draft, scope: &self.episode.scope }.narrow(&mut call, &args);
+        }
         // The same element has another handle in the next snapshot.
         let given = if call.scene.as_ref().is_some_and(Scene::is_named) { &args } else { given };
         // Until the bank's key is known, the episode's random id keys the hash.
@@ -286,10 +290,10 @@ impl Task {
 
     fn step(&mut self, result: &PostTool) -> (Step, Call) {
         let (args, call, fingerprint) = self.read(&result.tool, &result.args);
-        let output = self.masker.excerpt(&result.output, READ_BYTES, &mut self.secrets);
+        let output = self.masker.result(result, READ_BYTES, &mut self.secrets);
         let (failure, findings) = if result.error {
             let (failure, blamed) = failure::read(&call, &args, &output);
-            (Some(failure), finding::of_failure(&call, &blamed))
+            (Some(failure), finding::of_failure(&call, &args, &output, &blamed))
         } else {
             (None, finding::of_success(&call, &output, result.output.len() <= READ_BYTES))
         };

@@ -9,7 +9,7 @@ use crate::asset::{Asset, Check, Key, Place, Role, Status, wording};
 use crate::bank::Shelf;
 use crate::bank::draft::Draft;
 use crate::clock::Time;
-use crate::episode::call::{Call, Mention, Usage};
+use crate::episode::call::{Call, Language, Mention, Usage, argument};
 
 /// More reasons than this would not be read.
 const MOST_REASONS: usize = 3;
@@ -73,6 +73,21 @@ impl<'a> Knowledge<'a> {
         self.draft.find(self.shelf, place.key(None), self.scope).filter(|fact| fact.status == Status::Active)
     }
 
+    /// Moves each value of a call into the place that is known for it in calls about the same subject.
+    pub fn narrow(self, call: &mut Call, args: &serde_json::Value) {
+        for mention in call.mentions.iter_mut().filter(|mention| mention.role() == Role::Value) {
+            let is_known = |place: &Place| {
+                [None, Some(mention.name.as_str())]
+                    .into_iter()
+                    .any(|name| self.draft.find(self.shelf, place.key(name), self.scope).is_some())
+            };
+            let subjects = argument::subjects(args).filter(|subject| *subject != mention.name);
+            if let Some(place) = subjects.map(|subject| mention.places[0].about(subject)).find(is_known) {
+                mention.places = vec![place];
+            }
+        }
+    }
+
     /// A tool's active recoveries, the best first.
     pub fn recoveries(self, tool: &str) -> Vec<(&'a Arc<Asset>, &'a crate::asset::Recovery)> {
         let tips = self.shelf.visible(Key::of(("tool", tool)), self.scope).filter(|tip| tip.status == Status::Active);
@@ -99,6 +114,7 @@ impl<'a> Knowledge<'a> {
         for mention in call.mentions.iter().filter(is_needed) {
             let changed_at = match mention.role() {
                 Role::File | Role::Command => disturbed.files,
+                Role::Value if call.language == Language::Shell => disturbed.files,
                 Role::Program => disturbed.programs,
                 _ => Time::default(),
             };

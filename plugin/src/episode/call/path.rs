@@ -79,17 +79,19 @@ pub const ID: &str = "{id}";
 /// A URL's path, with `{id}` for each segment that names a record.
 pub fn route(path: &str) -> String {
     let mut route = String::new();
-    let mut in_records = false;
+    let mut records: Option<&str> = None;
     for segment in path.split('/').filter(|segment| !segment.is_empty()) {
         let is_verb =
             crate::episode::is_one_of!(segment, "search list export import count new me all bulk batch query");
-        let is_id = (in_records && !is_verb)
+        // `/users/dana` and `/user/dana` name a record, and `/user/settings` names a part of one.
+        let is_part = || segment.ends_with('s') || record::names_records(segment);
+        let is_id = records.is_some_and(|noun| !is_verb && (noun.ends_with('s') || !is_part()))
             || segment.starts_with(|c: char| c.is_ascii_digit())
             || segment.contains('%')
             || record::is_record(segment);
         route.push('/');
         route.push_str(if is_id { ID } else { segment });
-        in_records = !is_id && segment.ends_with('s') && record::names_records(segment);
+        records = (!is_id && record::names_records(segment)).then_some(segment);
     }
     if route.is_empty() { "/".to_owned() } else { route }
 }

@@ -153,6 +153,14 @@ impl Shell<'_> {
                 self.call.mentions.push(Mention::new(flag, flags.clone()));
             }
         }
+        // `--zone eu-north` gives an argument a value, as a tool's field does.
+        for (at, arg) in args.iter().enumerate().take_while(|(_, arg)| **arg != "--" && !is_utility(program)) {
+            let Some(flag) = arg.strip_prefix("--") else { continue };
+            let (flag, value) = flag.split_once('=').unwrap_or((flag, args.get(at + 1).copied().unwrap_or_default()));
+            if record::is_catalogue_value(value) && !value.contains(['/', '.']) && flag != "name" {
+                self.call.mentions.push(Mention::new(value, Place::new(Role::Value, &[], flag.replace('-', "_"))));
+            }
+        }
         if args.last() == Some(&"--help") {
             self.call.lookup = Some(Lookup { place: flags, shape: Shape::Help, complete: false });
         }
@@ -179,7 +187,10 @@ impl Shell<'_> {
             rest = &rest[1..];
         }
         let runs_scripts = action.ends_with(" run") || is_one_of!(program, "make just task yarn pnpm npm rake gradle");
+        let is_verb =
+            |word: &&str| is_one_of!(word, "login logout auth init configure config setup connect sync list describe");
         let has_subcommands = runs_scripts
+            || rest.first().is_some_and(is_verb)
             || is_one_of!(
                 program,
                 "git cargo go docker kubectl helm pip uv poetry apt apt-get brew gh aws gcloud az terraform dotnet mvn systemctl"
@@ -304,6 +315,7 @@ pub fn without_values(line: &str, call: &Call) -> String {
     let is_name = |text: &str| {
         call.mentions.iter().any(|mention| {
             mention.usage == Usage::Reads
+                && mention.role() != Role::Value
                 && mention.spelled.as_deref().unwrap_or(&mention.name) == text
                 && mention.places[0].is_admitted()
                 && mention.places[0].admits(&mention.name)

@@ -23,6 +23,17 @@ pub fn is_statement(text: &str) -> bool {
     }
 }
 
+/// Whether a text goes on as SQL does too, and so is no sentence that starts with one of its verbs.
+pub fn is_unmistakable(text: &str) -> bool {
+    let grammar = crate::episode::pattern!(concat!(
+        r"(?i-u)\A[\s(]*(?:select\s(?su:.*)\sfrom\s|select\s+(?:\w+\(|[0-9*])|with\s(?su:.*)\sas\s*\(|(?:insert|replace)\s+(?:\w+\s+){0,2}into\s",
+        r"|update\s+(?u:[^ ])+\s+(?:\w+\s+){0,2}set\s|delete\s+from\s|(?:create|alter|drop)\s+(?:or replace |temp\w* |unique )*(?:table|view|index|user|database|schema)\s",
+        r"|show\s+(?:full\s+)?(?:tables|columns|fields|databases|create|index)|(?:desc|describe|use)\s+(?:table\s+)?(?u:[^ ])+\s*\z",
+        r"|pragma\s|explain\s(?su:.*)select\s|[.\\]|--|/\*)"
+    ));
+    grammar.is_match(text) && is_statement(text)
+}
+
 /// Reads one or more statements that run in `database`.
 pub fn read(sql: &str, database: &[String], call: &mut Call) {
     let tokens: Vec<Token> = token::scan(sql).map(|(token, _)| token).take(MOST_TOKENS).collect();
