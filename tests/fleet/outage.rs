@@ -62,7 +62,8 @@ fn a_database_that_hangs_is_given_up_on_and_a_bank_is_made_once_it_answers() {
         assert_eq!(running.send(asked.to_string())["prompt"], "");
     }
     assert!(running.run_task("frozen", "orders"));
-    eventually(|| world.rail.bank().unwrap().outage().is_some_and(|why| why.contains("did not answer")));
+    eventually(|| running.send(r#"{"hook":"hello"}"#)["reason"].to_string().contains("did not answer"));
+    running.flush();
 
     server.order("thaw");
     eventually(|| learned(&world) == ["frozen"] && learned(&unmade).len() == 1);
