@@ -57,10 +57,13 @@ fn a_read_only_bank_is_left_alone() {
 #[test]
 fn a_damaged_ledger_is_never_replaced_wherever_the_damage_is() {
     const PAGE: u64 = 4_096;
-    // Its header; and all after its first tables, so that it still opens.
-    for pages in [0..1, 3..40] {
+    // Its header; all after its first tables, so that it still opens; and all of it, cut off.
+    for pages in [0..1, 3..40, 0..0] {
         let world = world_at_rest();
         let file = std::fs::OpenOptions::new().write(true).open(world.path("bank/ledger.sqlite")).unwrap();
+        if pages.is_empty() {
+            file.set_len(0).unwrap();
+        }
         pages.for_each(|page| file.write_all_at(&[0xa5; PAGE as usize], page * PAGE).unwrap());
         let before = ledger(&world);
         let mut worker = Worker::start(&world, &[]);

@@ -20,7 +20,13 @@ impl Sqlite {
         if !file.exists() {
             let created = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))
                 .map(tempfile::NamedTempFile::into_temp_path);
-            let _ = created.map_err(BankError::at(file))?.persist_noclobber(file);
+            let created = created.map_err(BankError::at(file))?;
+            // A new ledger appears with its header, so an empty one has lost its contents.
+            Connection::open(&created)?.pragma_update(None, "journal_mode", "wal")?;
+            let _ = created.persist_noclobber(file);
+        }
+        if file.metadata().map_err(BankError::at(file))?.len() == 0 {
+            return Err(BankError::Damaged("its file is empty".to_owned()));
         }
         let connection = Connection::open(file)?;
         connection.busy_timeout(BUSY)?;

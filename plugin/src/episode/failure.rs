@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Call, Language, Usage};
-use super::{blame, head, pattern, record};
+use super::{blame, head, is_one_of, pattern, record};
 use crate::asset::Role;
 
 /// An error states its cause near its start.
@@ -230,8 +230,7 @@ fn signature(call: &Call, args: &Value, message: &str) -> String {
     let mut starts_sentence = true;
     for spaced in line.split_whitespace() {
         let word = spaced.trim_matches(|c: char| c.is_ascii_punctuation() && c != '/');
-        let is_proper =
-            !starts_sentence && word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase);
+        let is_proper = is_capitalised(word) && !(starts_sentence && opens_errors(word, &call.action));
         let is_status = word.len() == 3
             && word.starts_with('4')
             && (starts_sentence || pattern!(r"(?i)(?:http|status|error):? $").is_match(&signature));
@@ -252,6 +251,37 @@ fn signature(call: &Call, args: &Value, message: &str) -> String {
         starts_sentence = spaced.ends_with([':', '.']) || is_status;
     }
     head(&signature, SIGNATURE_BYTES).trim_end().to_owned()
+}
+
+/// As in `Dana`, `McKay` and `O'Brien-Smith`. An acronym or an error's class is not.
+fn is_capitalised(word: &str) -> bool {
+    word.starts_with(char::is_uppercase)
+        && word.contains(char::is_lowercase)
+        && !word.ends_with("Error")
+        && !word.ends_with("Exception")
+}
+
+/// Whether a sentence's first word is an ordinary one. Any other may be somebody's name.
+fn opens_errors(word: &str, action: &str) -> bool {
+    let is_common = |word: &str| {
+        is_one_of!(
+            word,
+            "access account action all already amount an another any api argument at attribute authentication authorization bad \
+             balance binder booking both branch bucket call can can't cannot card catalog column command conflict connection \
+             could couldn't customer data database date denied did directory division do document duplicate each element empty \
+             endpoint entry expected export expression failed failure fatal field file flag folder for forbidden format function \
+             id illegal import in incorrect index input insufficient invalid invoice it item job key limit login malformed \
+             message method missing module must name no not nothing object one only operation option order package page parameter \
+             parse parser path payment permission please project query quota rate record refund refused rejected relation report \
+             request required reservation resource row run schema server service session sheet sorry status subquery syntax table \
+             target task that the there this ticket timeout token too tool transaction try type unable unauthorized undefined \
+             unexpected unknown unprocessable unrecognized unsupported upload usage use user validation value version warning we \
+             wrong you your"
+        )
+    };
+    is_common(word)
+        || word.strip_suffix('s').is_some_and(is_common)
+        || super::words(action).any(|part| part.eq_ignore_ascii_case(word))
 }
 
 fn has_value(args: &Value, word: &str) -> bool {
