@@ -2,6 +2,7 @@
 
 mod approval;
 mod attribution;
+mod kinds;
 mod playbooks;
 mod replay;
 mod sharing;
@@ -98,6 +99,12 @@ fn proposals(world: &World) -> Vec<Value> {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
+}
+
+/// The call of each of a skill's steps.
+fn calls(skill: &Value) -> Vec<&str> {
+    let steps = text(&skill["text"]).lines().filter(|line| line.starts_with(|c: char| c.is_ascii_digit()));
+    steps.map(|step| step.split('`').nth(1).unwrap()).collect()
 }
 
 /// The id of the skill that six such runs lead to.

@@ -24,6 +24,10 @@ pub enum CurateError {
     NoVersion { id: AssetId, version: u32, latest: u32 },
     #[error("asset {0} has no earlier version; `ttse disable {0}` withdraws it")]
     NoEarlierVersion(AssetId),
+    #[error(
+        "{0} has no approval to undo; `ttse rollback {0} --to VERSION` restores one of the versions in `ttse show {0}`"
+    )]
+    NoApproval(AssetId),
     #[error("asset {id} is now at version {current}, and you started from {expected}; look at it again")]
     Conflict { id: AssetId, expected: u32, current: u32 },
     #[error(transparent)]
@@ -124,13 +128,17 @@ impl Curator<'_> {
         })
     }
 
-    /// Restores a version, by default the one before the current, as a new version.
+    /// Restores a version, as a new version: by default the one before the current, or before a procedure's approval.
     pub fn rollback(&self, id: &str, to: Option<u32>, expected: Option<u32>) -> Result<Asset, CurateError> {
         self.revise(id, expected, |ledger, old| {
-            let version = to
-                .or(Some(old.version - 1).filter(|earlier| *earlier > 0))
-                .ok_or(CurateError::NoEarlierVersion(old.id.clone()))?;
-            let earlier = ledger.versions(&old.id)?.into_iter().find(|earlier| earlier.asset.version == version);
+            let versions = ledger.versions(&old.id)?;
+            let version = match to {
+                Some(version) => version,
+                None if old.version == 1 => return Err(CurateError::NoEarlierVersion(old.id)),
+                None if old.kind.is_procedure() => crate::evolve::rollback_target(&old, &versions)?,
+                None => old.version - 1,
+            };
+            let earlier = versions.into_iter().find(|earlier| earlier.asset.version == version);
             let earlier =
                 earlier.ok_or(CurateError::NoVersion { id: old.id.clone(), version, latest: old.version })?.asset;
             let Asset { text, status, origin, check, pinned, reason, review, faded, .. } = earlier;

@@ -123,3 +123,20 @@ fn with_approval_all_a_fact_waits_too_and_so_does_each_change_to_it() {
     assert!(columns().is_none() && !is_told("ward"));
     assert_eq!(world.ttse(&["add", "fact", "Visits are free.", "--workspace", WORKSPACE])["status"], "active");
 }
+
+#[test]
+fn a_rollback_never_puts_a_doubted_or_withdrawn_skill_back_into_use() {
+    let world = World::default();
+    let id = active_skill(&world);
+    (0..3).for_each(|number| drop(moving(&world, number).does(&MOVE).end(0.0)));
+    assert_eq!(status(&world, &id), "doubted");
+    assert_eq!(world.ttse(&["rollback", &id])["status"], "proposed");
+
+    let world = World::default();
+    let id = active_skill(&world);
+    world.ttse(&["rollback", &id]);
+    assert!(refusal(&world, &["rollback", &id]).contains("no approval to undo"));
+    assert!(!is_told_the_skill(&world));
+    world.ttse(&["reject", &id]);
+    assert_eq!(world.ttse(&["rollback", &id])["status"], "proposed");
+}

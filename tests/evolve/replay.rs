@@ -93,3 +93,32 @@ fn the_demo_is_a_runner() {
     let replayed = world.ttse(&["replay", text(&proposals(&world)[0]["id"])])["replayed"].take();
     assert!(text(&replayed["summary"]).starts_with("it saves calls"), "{replayed}");
 }
+
+fn harmed(is_told: bool, _: &Value) -> Value {
+    json!({"score": f64::from(!is_told), "calls": 3})
+}
+
+#[test]
+fn a_failed_replay_outlasts_edits_and_rollbacks_until_one_passes() {
+    let world = World::default();
+    let id = proposed_skill(&world);
+    replayed(&world, &id, harmed);
+    let edited = format!("{}.", text(&world.ttse(&["show", &id])["text"]));
+    for command in [&["edit", &id, &edited][..], &["rollback", &id]] {
+        world.ttse(command);
+        world.ttse(&["evolve"]);
+        assert!(refusal(&world, &["approve", &id]).contains("an earlier text failed its live replay"), "{command:?}");
+    }
+    replayed(&world, &id, |is_told, _| json!({"score": f64::from(is_told), "calls": 3}));
+    assert_eq!(world.ttse(&["approve", &id])["status"], "active");
+}
+
+#[test]
+fn an_active_skill_that_fails_a_replay_is_doubted_and_put_before_a_person() {
+    let world = World::default();
+    let id = active_skill(&world);
+    replayed(&world, &id, harmed);
+    assert!(text(&proposals(&world)[0]["reason"]).contains("it failed a live replay"));
+    assert!(!is_told_the_skill(&world));
+    assert_eq!(world.ttse(&["rollback", &id, "--to", "2"])["status"], "doubted");
+}

@@ -72,3 +72,10 @@ fn a_shared_skill_carries_no_evidence_secrets_or_records() {
     assert!(!text(&written["text"]).contains(&secret));
     assert!(refusal(&world, &["skill", "share", text(&written["id"]), "--workspace", "branch"]).contains("P-70001"));
 }
+
+#[test]
+fn the_name_of_a_standard_is_no_record() {
+    let world = World::default();
+    let skill = import(&world, &format!("{WRITTEN}\nWrite dates as in ISO-8601 or RFC3339.\n"));
+    assert_eq!(world.ttse(&["skill", "share", text(&skill["id"]), "--workspace", "branch"])["status"], "proposed");
+}

@@ -4,11 +4,6 @@ use ttse_tests::stand_in::{Reply, StandIn};
 
 use super::*;
 
-fn calls(skill: &Value) -> Vec<&str> {
-    let steps = text(&skill["text"]).lines().filter(|line| line.starts_with(|c: char| c.is_ascii_digit()));
-    steps.map(|step| step.split('`').nth(1).unwrap()).collect()
-}
-
 #[test]
 fn eight_runs_in_six_ways_become_one_skill_of_three_steps() {
     let world = World::default();

@@ -34,6 +34,12 @@ pub fn run(context: &Context) -> Result<()> {
     context.print(&evolution, || {
         let (read, new, waiting) = (evolution.episodes, evolution.proposed.len(), evolution.proposals.len());
         let summary = match waiting {
+            0 if evolution.small_accounts > 1 => format!(
+                "Read {read} episodes. Nothing waits for a decision: each account's runs are read apart, a user is their \
+                 own account, and {} accounts have fewer than the four runs that a skill needs. If these users may \
+                 share what tools showed, give their runs one account, as with `ttse learn --account NAME`.",
+                evolution.small_accounts
+            ),
             0 => format!(
                 "Read {read} episodes. Nothing waits for a decision: a skill needs four runs of a kind that went well."
             ),

@@ -7,7 +7,8 @@ use crate::clock::Time;
 use crate::config::Approval;
 use crate::episode::EpisodeId;
 
-/// An asset's way to approval. Checks and decisions are of one text, so an edit leaves them behind.
+/// An asset's way to approval. Checks and decisions are of one text, so an edit leaves them behind,
+/// all but a failed live replay.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Review {
@@ -28,6 +29,9 @@ pub struct Review {
     pub pairs: Vec<Pair>,
     /// How many live replays it has had. Each is another chance to pass by luck.
     pub replays: u32,
+    /// Why an earlier text failed its live replay. It stands until this text has had one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_before: Option<String>,
     pub decision: Option<Decision>,
 }
 
@@ -74,9 +78,18 @@ pub struct Decision {
 
 impl Review {
     /// Why it may not be approved, if a check says so.
-    pub fn failure(&self) -> Option<&str> {
+    pub fn failure(&self) -> Option<String> {
         let failed = [&self.recorded, &self.replayed].into_iter().flatten().find(|test| test.result == Grade::Failed);
-        self.breach.as_deref().or(failed.map(|test| test.summary.as_str()))
+        let earlier = |why| format!("an earlier text failed its live replay, so this one must pass one ({why})");
+        self.breach.clone().or(failed.map(|test| test.summary.clone())).or(self.failed_replay().map(earlier))
+    }
+
+    /// Why the latest live replay failed, be it of this text or of an earlier one.
+    pub fn failed_replay(&self) -> Option<&str> {
+        match &self.replayed {
+            Some(test) => (test.result == Grade::Failed).then_some(&test.summary),
+            None => self.failed_before.as_deref(),
+        }
     }
 }
 
@@ -96,15 +109,39 @@ impl Asset {
         self.review.as_deref().filter(|review| review.text == self.text_hash())
     }
 
-    /// The review of the text as it now is. Of an earlier text's, only where the asset came from is kept.
+    /// The review of the text as it now is. Of an earlier text's, only where the asset came from is kept,
+    /// and a procedure's failed replay.
     pub fn review_mut(&mut self) -> &mut Review {
         let text = self.text_hash();
         let review = self.review.get_or_insert_default();
         if review.text != text {
+            let failed_before = review.failed_replay().filter(|_| self.kind.is_procedure()).map(str::to_owned);
             let Review { sources, outcome_unverified, replaces, .. } = std::mem::take(&mut **review);
-            **review = Review { text, sources, outcome_unverified, replaces, ..Review::default() };
+            **review = Review { text, sources, outcome_unverified, replaces, failed_before, ..Review::default() };
         }
         review
+    }
+
+    /// Takes over the failed replay of the procedure whose place it takes.
+    pub fn inherit_failure(&mut self, old: &Asset) {
+        if let Some(why) = old.review.as_deref().and_then(Review::failed_replay).filter(|_| self.kind.is_procedure()) {
+            self.review_mut().failed_before = Some(why.to_owned());
+        }
+    }
+
+    /// Takes the approval from a procedure that has failed a live replay. One in use is doubted.
+    pub fn heed_replay(&mut self) {
+        let Some(why) = self.current_review().and_then(Review::failed_replay).map(str::to_owned) else { return };
+        if self.kind.is_procedure() && self.is_approved() {
+            self.review_mut().decision = None;
+            if self.status == Status::Active {
+                (self.status, self.reason) = (Status::Doubted, Some(format!("it failed a live replay: {why}")));
+            }
+        }
+    }
+
+    pub fn is_approved(&self) -> bool {
+        self.decision().is_some_and(|decision| decision.approved)
     }
 
     /// Whether it waits for a person. A doubted FACT or TIP waits for evidence instead.

@@ -34,7 +34,8 @@ pub fn skills<'r, 'a>(runs: &'r [Run<'a>]) -> Vec<Sketch<'r, 'a>> {
     let kinds = kinds::find(runs);
     let vocabularies: Vec<_> = kinds.iter().map(|(_, sample)| triggers::vocabulary(&sample.good)).collect();
     let sketch = |((goal, sample), own): ((&str, Sample<'r, 'a>), _)| {
-        let description = triggers::description(&title(goal), own, &vocabularies);
+        let others = runs.iter().filter(|run| !run.does(goal));
+        let description = triggers::description(&title(goal), own, &vocabularies, others);
         Some(Sketch { kind: Kind::Skill, text: write(goal, &description, &sample)?, sample })
     };
     kinds.into_iter().zip(&vocabularies).filter_map(sketch).collect()
@@ -79,6 +80,8 @@ pub struct Merged<'a> {
     action: &'a str,
     is_required: bool,
     arguments: Arguments,
+    /// The look-up that the other runs made in its place.
+    alternative: Option<&'a str>,
 }
 
 fn steps<'a>(goal: &str, runs: &[&'a Run]) -> Vec<Merged<'a>> {
@@ -90,28 +93,40 @@ fn steps<'a>(goal: &str, runs: &[&'a Run]) -> Vec<Merged<'a>> {
     let precedes = |a: &str, b: &str| {
         runs.iter().filter(|run| place(run, a).zip(place(run, b)).is_some_and(|(a, b)| a < b)).count()
     };
-    let how_often = |action: &str| match action == goal {
-        true => 1.0,
-        false => share(precedes(action, goal).max(precedes(goal, action)), runs.len()),
-    };
+    let how_often = |action: &str| share(runs.iter().filter(|run| run.does(action)).count(), runs.len());
+    let calls = |step: &Merged<'a>| runs.iter().flat_map(|run| run.calls(step.action)).collect::<Vec<_>>();
+    let only_reads = |step: &Merged<'a>| calls(step).iter().all(|call| call.step.effect == Effect::Reads);
     let actions: IndexSet<&str> =
         paths.iter().flatten().copied().filter(|action| how_often(action) >= SOMETIMES).collect();
     let mut steps: Vec<Merged> =
         actions.iter().map(|action| Merged::of(action, how_often(action) >= NEARLY_ALL, runs)).collect();
     let has_few_paths = paths.iter().map(|path| path.as_slice()).collect::<IndexSet<_>>().len() <= FEW_PATHS;
-    let is_kept = |step: &Merged| {
+    let is_kept = |step: &Merged<'a>| {
         let is_usual = |step: &Merged| how_often(step.action) >= OFTEN;
-        // Nobody is told to change something because a few runs happened to.
-        let only_reads =
-            runs.iter().flat_map(|run| run.calls(step.action)).all(|call| call.step.effect == Effect::Reads);
         let is_about_the_task = step.arguments.sources.values().any(|sources| !sources.is_empty());
         step.is_required
-            || has_few_paths
+            || (has_few_paths && calls(step).iter().any(|call| call.has_arguments()))
             || (is_usual(step) && is_about_the_task)
-            || (only_reads && steps.iter().any(|other| is_usual(other) && !other.fields_from(step.action).is_empty()))
+            // Nobody is told to change something because a few runs happened to.
+            || (only_reads(step) && steps.iter().any(|other| is_usual(other) && !other.fields_from(step.action).is_empty()))
     };
     let kept: Vec<&str> = steps.iter().filter(|step| is_kept(step)).map(|step| step.action).collect();
     steps.retain(|step| kept.contains(&step.action));
+    // Two look-ups with the same arguments, of which every run makes just one, are one step.
+    let is_alternative = |usual: &Merged<'a>, other: &Merged<'a>| {
+        runs.iter().all(|run| run.does(usual.action) != run.does(other.action))
+            && how_often(usual.action) >= how_often(other.action)
+            && usual.arguments.sources.keys().eq(other.arguments.sources.keys())
+            && only_reads(usual)
+            && only_reads(other)
+    };
+    let mut pairs =
+        (0..steps.len()).flat_map(|usual| (0..steps.len()).map(move |other| (usual, other))).collect::<Vec<_>>();
+    pairs.retain(|(usual, other)| is_alternative(&steps[*usual], &steps[*other]));
+    if let Some(&(usual, other)) = pairs.first() {
+        steps[usual].alternative = Some(steps[other].action);
+        steps.remove(other);
+    }
     steps.sort_by_cached_key(|step| {
         let after = kept.iter().filter(|other| precedes(other, step.action) > precedes(step.action, other)).count();
         (precedes(goal, step.action).cmp(&precedes(step.action, goal)), after)
@@ -121,7 +136,7 @@ fn steps<'a>(goal: &str, runs: &[&'a Run]) -> Vec<Merged<'a>> {
 
 impl<'a> Merged<'a> {
     pub fn of(action: &'a str, is_required: bool, runs: &[&Run]) -> Self {
-        Self { action, is_required, arguments: origins::of(action, runs) }
+        Self { action, is_required, arguments: origins::of(action, runs), alternative: None }
     }
 
     /// What this step takes from an action's result.
@@ -169,6 +184,9 @@ impl<'a> Merged<'a> {
         text.push('.');
         if let Some(list) = self.arguments.for_each.as_ref().filter(is_listed) {
             text += &format!(" Repeat it for each item in {} that may matter.", source_words(list));
+        }
+        if let Some(alternative) = self.alternative {
+            text += &format!(" {} can take its place.", code(alternative));
         }
         let used: Vec<&str> = later.iter().flat_map(|step| step.fields_from(self.action)).flatten().collect();
         format!("{text}\n   Checkpoint: {}.", Checkpoint::sentence(&checkpoints(&calls, &used)))

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use ttse_host_api::CallKind;
 
 use super::lineup::counts;
+use super::{origins, triggers};
 use crate::asset::skill;
 use crate::episode::call::{Effect, Language};
 use crate::episode::finding::Finding;
@@ -29,6 +30,12 @@ pub struct Move<'a> {
     /// Its place in the episode.
     pub at: usize,
     pub step: &'a Step,
+}
+
+impl Move<'_> {
+    pub fn has_arguments(&self) -> bool {
+        !self.step.args.is_null() && self.step.args.as_object().is_none_or(|args| !args.is_empty())
+    }
 }
 
 /// The runs that a procedure is distilled from.
@@ -69,9 +76,23 @@ impl<'a> Run<'a> {
         self.calls(action).next().is_some()
     }
 
+    /// The changes that it went on to make after a call, but for telling someone and tidying up.
+    fn changes_after(&self, call: &Move) -> impl Iterator<Item = &Move<'a>> {
+        let later = self.moves.iter().filter(|each| each.at > call.at && each.action != call.action);
+        later.filter(|each| each.step.effect != Effect::Reads && !is_aftermath(&each.action))
+    }
+
+    /// Whether a later change used an action's result.
+    fn builds_on(&self, action: &str) -> bool {
+        let first = self.calls(action).next();
+        first.is_some_and(|call| self.changes_after(call).any(|later| origins::takes_from(self, later, action)))
+    }
+
     /// What it changed. A run that changed nothing was there for the last thing that it found out.
     fn goals(&self) -> IndexSet<&str> {
         let changes = self.moves.iter().filter(|each| each.step.effect != Effect::Reads);
+        // A call with no arguments, on the way to a change, is a look-up whatever it is called.
+        let changes = changes.filter(|each| each.has_arguments() || self.changes_after(each).next().is_none());
         let changes: IndexSet<&str> = changes.map(|each| each.action.as_str()).collect();
         let has_method = self.moves.iter().any(|each| each.step.action != self.moves[0].step.action);
         if changes.is_empty() && has_method { self.path().pop().into_iter().collect() } else { changes }
@@ -139,12 +160,16 @@ pub fn find<'r, 'a>(runs: &'r [Run<'a>]) -> Vec<(&'r str, Sample<'r, 'a>)> {
     let sampled =
         |(goal, runs): (&'r str, Vec<&'r Run<'a>>)| Some((goal, Sample::of(runs.into_iter(), |run| run.does(goal))?));
     let mut found: Vec<_> = by_goal.into_iter().filter_map(sampled).collect();
+    found.retain(|(goal, sample)| !only_supplies(goal, &sample.all_good));
+    let goals: Vec<&str> = found.iter().map(|(goal, _)| *goal).collect();
+    found.retain(|(goal, sample)| !goals.iter().any(|other| only_prepares(goal, other, &sample.all_good)));
     // Of actions that always come together, the one that requests name is the goal, or else the last.
     found.sort_by_cached_key(|(goal, sample)| {
         let first = sample.good[0];
         let reads = first.calls(goal).all(|each| each.step.effect == Effect::Reads);
-        let asked = super::triggers::times_named(goal, &sample.good);
-        (reads, sample.all_good.len(), is_aftermath(goal), std::cmp::Reverse((asked, first.path().get_index_of(goal))))
+        let (is_asked, times) = (is_asked(goal, &sample.good), triggers::times_named(goal, &sample.good));
+        let fit = (is_asked, !is_aftermath(goal), times, first.path().get_index_of(goal));
+        (reads, sample.all_good.len(), std::cmp::Reverse(fit))
     });
     let mut kinds: Vec<(&str, Sample)> = Vec::new();
     for (goal, sample) in found {
@@ -158,6 +183,30 @@ pub fn find<'r, 'a>(runs: &'r [Run<'a>]) -> Vec<(&'r str, Sample<'r, 'a>)> {
         }
     }
     kinds
+}
+
+/// Whether an action is there for its result, which a later change needs, and requests do not ask for it by its verb.
+fn only_supplies(action: &str, runs: &[&Run]) -> bool {
+    share(runs.iter().filter(|run| run.builds_on(action)).count(), runs.len()) >= NEARLY_ALL
+        && !words(action).next().is_some_and(|verb| triggers::is_named(verb, runs))
+}
+
+/// Whether all of an action's runs go on to another goal, which is the one that they ask for.
+fn only_prepares(action: &str, goal: &str, runs: &[&Run]) -> bool {
+    let goes_on = |run: &&Run| {
+        run.calls(action)
+            .next()
+            .zip(run.calls(goal).next_back())
+            .is_some_and(|(first, last)| first.at < last.at && last.step.effect != Effect::Reads)
+    };
+    runs.iter().all(goes_on) && is_asked(goal, runs) && !is_asked(action, runs)
+}
+
+/// Whether requests name an action. One that is usually an aftermath must be named by its verb: "account" does not ask
+/// for `unlock_account`.
+fn is_asked(action: &str, runs: &[&Run]) -> bool {
+    let verbs: Vec<&str> = words(action).filter(|word| is_aftermath(word)).collect();
+    triggers::is_named(&if verbs.is_empty() { action.to_owned() } else { verbs.join(" ") }, runs)
 }
 
 /// Telling someone, or tidying up, is seldom what a task is for.

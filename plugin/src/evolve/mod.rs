@@ -8,6 +8,7 @@ mod govern;
 mod kinds;
 mod lineup;
 mod origins;
+mod people;
 mod playbooks;
 mod polish;
 mod propose;
@@ -29,8 +30,8 @@ use crate::config::Config;
 use crate::curate::CurateError;
 use crate::episode::Episode;
 use crate::services::llm::Llm;
-pub(crate) use approval::rolled_back;
 pub use approval::{Proposal, proposals};
+pub(crate) use approval::{rollback_target, rolled_back};
 pub use propose::Evolution;
 
 #[derive(Debug, thiserror::Error)]

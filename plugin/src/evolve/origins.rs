@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::kinds::{Move, Run, share};
+use super::people;
 use super::triggers::leaves;
 use crate::asset::checkpoint::Fields;
 use crate::asset::tip::{self, WITNESSES_NEEDED};
@@ -62,7 +63,9 @@ pub fn of(action: &str, runs: &[&Run]) -> Arguments {
         let values: IndexSet<_> = calls.iter().map(|call| tip::constant(key, &call.args[key])).collect();
         let sources = match values.into_iter().collect::<Vec<_>>().as_slice() {
             // What a user said or a result brought is that task's own, however often it was the same.
-            [Some(value)] if seen.is_empty() && runs.len() > WITNESSES_NEEDED as usize && is_setting(key, value) => {
+            [Some(value)]
+                if seen.is_empty() && is_setting(key, value) && people::count(&runs) > WITNESSES_NEEDED as usize =>
+            {
                 vec![Source::Constant(value.clone())]
             }
             _ => usual(seen, &runs),
@@ -93,6 +96,12 @@ fn usual(seen: Vec<Source>, runs: &[&Run]) -> Vec<Source> {
     let is_new =
         |source: &Source| if let Source::Result { action, .. } = source { named.insert(action.clone()) } else { true };
     counts.into_keys().filter(is_new).take(MOST_SOURCES).collect()
+}
+
+/// Whether one of a call's arguments came from the result of an earlier action.
+pub fn takes_from(run: &Run, call: &Move, earlier: &str) -> bool {
+    let mut keys = call.step.args.as_object().into_iter().flat_map(|args| args.keys());
+    keys.any(|key| matches!(source(run, call, key), Some(Source::Result { action, .. }) if action == earlier))
 }
 
 /// Where one call's argument came from. Of a value with several parts, the part that turned up last tells most.

@@ -19,8 +19,7 @@ pub fn playbooks<'r, 'a>(runs: &'r [Run<'a>], skills: &[&Asset]) -> Vec<Sketch<'
     let mut teams: IndexMap<(BTreeSet<String>, Option<&str>), Vec<&Run>> = IndexMap::new();
     for run in runs {
         let leads = lineup(run.episode, skills).into_iter().filter(|mount| mount.kind != CallKind::Tool);
-        let change = run.moves.iter().rfind(|each| each.step.effect != Effect::Reads).map(|each| each.action.as_str());
-        teams.entry((leads.map(|mount| mount.name).collect(), change)).or_default().push(run);
+        teams.entry((leads.map(|mount| mount.name).collect(), last_change(run))).or_default().push(run);
     }
     teams.retain(|(leads, _), _| !leads.is_empty());
     teams.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
@@ -44,7 +43,8 @@ pub fn playbooks<'r, 'a>(runs: &'r [Run<'a>], skills: &[&Asset]) -> Vec<Sketch<'
             continue;
         }
         let unverified = if sample.is_unverified { " (outcome unverified)" } else { "" };
-        let description = triggers::description(&title(&goal), own, &vocabularies) + unverified;
+        let others = runs.iter().filter(|run| last_change(run) != change);
+        let description = triggers::description(&title(&goal), own, &vocabularies, others) + unverified;
         let playbook = Playbook {
             name: format!("{}-playbook", slug(&goal)),
             description,
@@ -55,6 +55,10 @@ pub fn playbooks<'r, 'a>(runs: &'r [Run<'a>], skills: &[&Asset]) -> Vec<Sketch<'
         sketches.entry(playbook.name.clone()).or_insert(Sketch { kind: Kind::Playbook, text: playbook.text(), sample });
     }
     sketches.into_values().collect()
+}
+
+fn last_change<'r>(run: &'r Run) -> Option<&'r str> {
+    run.moves.iter().rfind(|each| each.step.effect != Effect::Reads).map(|each| each.action.as_str())
 }
 
 /// What nearly all of the runs used, in its usual order.

@@ -27,6 +27,8 @@ pub struct Sketch<'r, 'a> {
 #[derive(Debug, Default, Serialize)]
 pub struct Evolution {
     pub episodes: usize,
+    /// How many accounts had too few episodes for any skill. Each account's are read apart.
+    pub small_accounts: usize,
     /// The proposals that it made or changed.
     pub proposed: Vec<AssetId>,
     /// What it would have proposed, but for the ontology.
@@ -57,6 +59,8 @@ impl Evolver<'_> {
         for episode in &records.episodes {
             by_scope.entry(scope_of_results(&episode.scope, Kind::Skill)).or_default().push(Run::of(episode));
         }
+        evolution.small_accounts +=
+            by_scope.iter().filter(|(scope, runs)| scope.account.is_some() && runs.len() < RUNS_NEEDED).count();
         let mut drafts = repair::proposals(&records);
         for (scope, runs) in &by_scope {
             for sketch in distil::skills(runs).into_iter().chain(playbooks::playbooks(runs, &records.active_skills())) {
@@ -94,7 +98,9 @@ impl Evolver<'_> {
         evolution: &mut Evolution,
     ) -> Result<(), BankError> {
         self.check(&mut asset, records);
-        let seen = records.procedures.iter().find(|old| old.id == asset.id).map(|old| old.version);
+        let old = records.procedures.iter().find(|old| old.id == asset.id);
+        old.into_iter().for_each(|old| asset.inherit_failure(old));
+        let seen = old.map(|old| old.version);
         let stored = self.bank.write(|ledger| {
             // Someone may have decided on it since it was read.
             let is_as_seen = ledger.asset(&asset.id)?.map(|old| old.version) == seen;

@@ -71,7 +71,9 @@ impl Evolver<'_> {
         // Distilling keeps records out. A person or a model may have written one in.
         let mut words = pattern!(r"[\w@.+-]+").find_iter(&asset.text).map(|word| word.as_str().trim_matches('.'));
         let is_amount = |word: &str| word.len() <= 5 && word.bytes().all(|byte| byte.is_ascii_digit());
-        if let Some(word) = words.find(|word| word.is_ascii() && record::is_record(word) && !is_amount(word)) {
+        let standard = pattern!(r"(?i-u)\A(?:ISO|IEC|IEEE|RFC|ANSI|RSA|Windows)-?\d{3,5}(?:-\d{1,2}|-[a-z]+)*\z");
+        let is_general = |word: &str| is_amount(word) || standard.is_match(word);
+        if let Some(word) = words.find(|word| word.is_ascii() && record::is_record(word) && !is_general(word)) {
             return Err(EvolveError::Private {
                 id: asset.id.clone(),
                 what: format!("{word:?}, which looks like a record"),
@@ -98,6 +100,7 @@ impl Evolver<'_> {
         }
         let in_use = namesakes.iter().rfind(|old| matches!(old.status, Status::Active | Status::Doubted));
         skill.review_mut().replaces = in_use.map(|old| old.id.clone());
+        namesakes.last().into_iter().for_each(|old| skill.inherit_failure(old));
         skill.id = AssetId::of(&skill.scope, Kind::Skill, &skill.text);
         self.check(&mut skill, &records);
         let change = approval::change(cause.to_owned(), by, Time::now());

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use ttse_host_api::CallKind;
 
 use super::rank::Audience;
@@ -9,6 +10,10 @@ use crate::asset::{Asset, Check, Key, Kind, skill, terms, wording};
 
 /// One shared word is chance, unless the request or the description has few more than that.
 const FEW_TERMS: usize = 3;
+/// How much a word of a description says for its procedure.
+const PLAIN_CLAIM: usize = 2;
+/// What opens the list of words that ask for a distilled procedure.
+pub const TRIGGERS_OPENING: &str = "Use when a request mentions:";
 
 /// Whether a request is of the kind that these terms describe.
 pub fn is_for(purpose: &[u32], request: &str) -> bool {
@@ -56,18 +61,46 @@ pub(super) fn choose(audience: &Audience, request: &[u32]) -> Vec<Arc<Asset>> {
     is_left.then(|| Arc::new(cut)).into_iter().chain(skills.into_iter().cloned()).collect()
 }
 
-/// A term counts for more the fewer procedures have it, and twice in a name.
+/// How much each term that a procedure shares with a request says for it: twice as much in its name. When it lists the
+/// words that ask for it, the others in its name are those that any request has, and say half as much.
+fn claims(asset: &Asset, request: &[u32]) -> Vec<(u32, usize)> {
+    let shared: Vec<u32> = purpose(asset).iter().copied().filter(|term| request.contains(term)).collect();
+    if shared.is_empty() {
+        return Vec::new();
+    }
+    let description = asset.skill().map(|it| &it.description).or(asset.playbook().map(|it| &it.description));
+    let listed = description.and_then(|it| it.split_once(TRIGGERS_OPENING)).map(|(_, list)| terms::of_request(list));
+    let named = terms::of_request(asset.name().unwrap_or_default());
+    let strength = |term: u32| match (named.contains(&term), listed.as_ref().is_none_or(|it| it.contains(&term))) {
+        (true, true) => 2 * PLAIN_CLAIM,
+        (true, false) => PLAIN_CLAIM / 2,
+        (false, _) => PLAIN_CLAIM,
+    };
+    shared.into_iter().map(|term| (term, strength(term))).collect()
+}
+
+/// A term counts for more the fewer procedures claim it as strongly. A lone one must be claimed by no other.
 fn best<'a>(rivals: &[&'a Arc<Asset>], request: &[u32], audience: &Audience) -> Option<&'a Arc<Asset>> {
-    let weight = |term: &u32| 1_000 / rivals.iter().filter(|rival| purpose(rival).contains(term)).count();
-    let rank = |asset: &&Arc<Asset>| {
-        let named = terms::of_request(asset.name().unwrap_or_default());
-        let counted = purpose(asset).iter().chain(purpose(asset).iter().filter(|term| named.contains(term)));
-        let score: usize = counted.filter(|term| request.contains(term)).map(weight).sum();
+    let claimed: Vec<_> = rivals.iter().map(|asset| (*asset, claims(asset, request))).collect();
+    // Namesakes in several scopes are one procedure.
+    let mut by_term: FxHashMap<u32, Vec<(Option<&str>, usize)>> = FxHashMap::default();
+    for (asset, claims) in &claimed {
+        claims.iter().for_each(|(term, strength)| by_term.entry(*term).or_default().push((asset.name(), *strength)));
+    }
+    let contenders = |asset: &Asset, (term, own): &(u32, usize)| {
+        by_term[term].iter().filter(|(name, strength)| *name != asset.name() && strength >= own).count()
+    };
+    let fitting = claimed.iter().filter(|(asset, claims)| match &claims[..] {
+        [lone] => matches(purpose(asset), request) && lone.1 >= PLAIN_CLAIM && contenders(asset, lone) == 0,
+        several => !several.is_empty(),
+    });
+    let ranked = fitting.max_by_key(|(asset, claims)| {
+        let score: usize = claims.iter().map(|claim| 1_000 * claim.1 / (1 + contenders(asset, claim))).sum();
         let runs = asset.review.as_ref().map_or(0, |review| review.sources.len());
         (score, asset.scope.user.is_some(), asset.scope.account.is_some(), runs, asset.id.clone())
-    };
+    });
     let is_told = |asset: &&Arc<Asset>| audience.query.told.iter().any(|told| told.id == asset.id);
-    rivals.iter().copied().filter(|asset| matches(purpose(asset), request)).max_by_key(rank).filter(|best| {
+    ranked.map(|(asset, _)| *asset).filter(|best| {
         // A later turn brings another procedure only by a word that those already given do not have.
         let is_new = |term: &u32| !rivals.iter().copied().filter(is_told).any(|told| purpose(told).contains(term));
         purpose(best).iter().any(|term| request.contains(term) && is_new(term))

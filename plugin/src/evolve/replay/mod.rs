@@ -7,6 +7,7 @@ mod runner;
 
 use std::path::Path;
 
+use super::approval::change;
 use super::recorded::Records;
 use super::{EvolveError, Evolver, Proposal};
 use crate::asset::review::{Decision, Pair, Test};
@@ -50,7 +51,8 @@ impl Evolver<'_> {
         Ok(Proposal::from(&self.store_checks(&asset)?.ok_or(EvolveError::Unchecked(asset.id))?))
     }
 
-    /// Stores the checks that `checked` has had, unless its text has changed meanwhile. They make no new version.
+    /// Stores the checks that `checked` has had, unless its text has changed meanwhile. They make no new version,
+    /// unless they put a procedure in doubt.
     pub(super) fn store_checks(&self, checked: &Asset) -> Result<Option<Asset>, BankError> {
         self.bank.write(|ledger| {
             let Some(mut asset) = ledger.asset(&checked.id)?.filter(|now| now.text == checked.text) else {
@@ -62,7 +64,12 @@ impl Evolver<'_> {
             if new.replays >= review.replays {
                 (review.replayed, review.pairs, review.replays) = (new.replayed, new.pairs, new.replays);
             }
-            ledger.save(&asset)?;
+            let status = asset.status;
+            asset.heed_replay();
+            match asset.reason.clone().filter(|_| asset.status != status) {
+                Some(cause) => drop(ledger.revise(asset, change(cause, "replay", Time::now()))?),
+                None => ledger.save(&asset)?,
+            }
             ledger.asset(&checked.id)
         })
     }
