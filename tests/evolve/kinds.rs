@@ -118,6 +118,7 @@ fn what_one_customer_always_says_is_neither_a_constant_nor_a_trigger() {
         ["diabetes", "insulin"].iter().all(|word| !of_one.contains(word) && of_many.contains(word)),
         "{of_one}{of_many}"
     );
+    assert!(of_one.contains("mentions: order, ship."), "{of_one}");
 }
 
 #[test]
@@ -130,4 +131,19 @@ fn evolve_says_when_runs_were_read_apart_by_account() {
     }
     assert_eq!(world.ttse(&["evolve"])["small_accounts"], 6);
     assert!(String::from_utf8(world.run(&["evolve"]).stdout).unwrap().contains("--account"));
+}
+
+#[test]
+fn what_is_to_be_done_counts_for_more_than_what_it_is_done_to() {
+    let world = World::default();
+    for (name, words) in [("move-dental-visit", "change, visit"), ("cancel-visit", "cancel"), ("escalate", "cancel")] {
+        let skill = format!("---\nname: {name}\ndescription: 'Use when a request mentions: {words}.'\n---\n\nBe kind.");
+        std::fs::write(world.path("SKILL.md"), skill).unwrap();
+        let imported = world.ttse(&["skill", "import", "SKILL.md", "--workspace", WORKSPACE]);
+        world.ttse(&["approve", text(&imported[0]["id"])]);
+    }
+    for request in ["Cancel my dental visit", "I have to cancel"] {
+        assert!(world.prompt(request).contains("Skill cancel-visit"), "{request}");
+    }
+    assert_eq!(world.prompt("Do you sell dental floss?"), "");
 }

@@ -1,6 +1,6 @@
 //! The words by which a kind of task is asked for. They go into a description that others read, so none is a record.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::kinds::{RUNS_NEEDED, Run, share};
@@ -44,7 +44,11 @@ pub fn vocabulary(runs: &[&Run]) -> Vocabulary {
             saying.push(run);
         }
     }
-    let common = counts.into_iter().filter(|(_, (_, saying))| people::count(saying) >= PEOPLE_NEEDED);
+    // A word in a tool's name is nobody's own.
+    let actions: IndexSet<&str> = runs.iter().flat_map(|run| run.path()).collect();
+    let public = terms::of_request(&Vec::from_iter(actions).join(" "));
+    let voices = |term: &u32, saying: &[&Run]| if public.contains(term) { saying.len() } else { people::count(saying) };
+    let common = counts.into_iter().filter(|(term, (_, saying))| voices(term, saying) >= PEOPLE_NEEDED);
     common.map(|(term, (word, saying))| (term, (word, share(saying.len(), runs.len())))).collect()
 }
 

@@ -61,7 +61,7 @@ pub(super) fn choose(audience: &Audience, request: &[u32]) -> Vec<Arc<Asset>> {
     is_left.then(|| Arc::new(cut)).into_iter().chain(skills.into_iter().cloned()).collect()
 }
 
-/// How much each term that a procedure shares with a request says for it: twice as much in its name. When it lists the
+/// How much each term that a procedure shares with a request says for it: more in its name. When it lists the
 /// words that ask for it, the others in its name are those that any request has, and say half as much.
 fn claims(asset: &Asset, request: &[u32]) -> Vec<(u32, usize)> {
     let shared: Vec<u32> = purpose(asset).iter().copied().filter(|term| request.contains(term)).collect();
@@ -72,6 +72,8 @@ fn claims(asset: &Asset, request: &[u32]) -> Vec<(u32, usize)> {
     let listed = description.and_then(|it| it.split_once(TRIGGERS_OPENING)).map(|(_, list)| terms::of_request(list));
     let named = terms::of_request(asset.name().unwrap_or_default());
     let strength = |term: u32| match (named.contains(&term), listed.as_ref().is_none_or(|it| it.contains(&term))) {
+        // The first word of a name says what is done, and the rest only to what.
+        (true, true) if named.first() == Some(&term) => 3 * PLAIN_CLAIM,
         (true, true) => 2 * PLAIN_CLAIM,
         (true, false) => PLAIN_CLAIM / 2,
         (false, _) => PLAIN_CLAIM,
