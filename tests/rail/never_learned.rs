@@ -94,6 +94,7 @@ fn secrets_are_in_no_file_of_the_bank() {
     );
     task.shell("mysql -u root -pmysqlSECRET7", Ok(&format!("{}AKIA{}", " ".repeat(1_990), "Q7".repeat(8))));
     task.sql("CREATE USER a IDENTIFIED BY 'sqlSECRET8'", Ok("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.jwtSECRET9"));
+    task.sql("SELECT * FROM settings", Ok("| smtp_password | rowSECRET10 |\napi_key\ttab9SECRET"));
     world.rail.post_task(ttse_host_api::PostTask {
         task: task.id,
         answer: Some(format!("Done with {token}")),

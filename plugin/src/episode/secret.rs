@@ -47,6 +47,10 @@ const SECRETS: &str = concat!(
     r#") +(?:"([^"\n]+)|'([^'\n]+)|([^ \n-][^ \n]*))"#,
     r"|(?i-u:password|passphrase|api key|token|secret) is:? +([^ \n]*[0-9!@#$%^&*_-][^ \n]*)",
     r"|(?:密码|口令|密钥|令牌) *(?:是|为|[:：=]) *([!-~]+)",
+    // A row of settings. A column's type is shorter, or has no digit, or has parentheses.
+    r"|(?i-u:",
+    secret_key!(),
+    r")(?: *\| *|\t)([^ \t\r\n|()]*[0-9][^ \t\r\n|()]{4,}|[^ \t\r\n|()]{6,}[0-9][^ \t\r\n|()]+|[^ \t\r\n|()]{8,}[0-9])(?:[ \t\r\n|]|\z)",
     r"|(?i-u:<[a-z:_-]*",
     secret_key!(),
     r">)([^<\n]+)",

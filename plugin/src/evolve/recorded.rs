@@ -11,7 +11,7 @@ use crate::recall::procedure;
 
 /// How much of a workspace's latest episodes is read. Older ones describe an older way of working.
 const RECENT_EPISODES: i64 = 2_000;
-const RECENT_BYTES: usize = 64 * 1024 * 1024;
+const RECENT_BYTES: usize = 12 * 1024 * 1024;
 /// Episodes for each transaction: few enough that a task's first load never waits long for the reader.
 const PAGE: i64 = 100;
 /// Fewer runs than this can all go one way by chance.
