@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from agents import Script, Task, ask_model
 from browser import Browser
+from office_agent import Script, Task, ask_model
 from server import Server
 
 # For each app: its request, its route, the control that moves, and the choices that follow it.
