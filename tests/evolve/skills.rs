@@ -169,17 +169,17 @@ fn a_model_adds_only_the_rules_that_quote_their_evidence_and_name_nobody() {
     move_appointments(&world, 0..6);
     let failed = moving(&world, 6).does(&MOVE).end(1.0);
     world.ttse(&["feedback", &failed, "--score", "0", "--comment", "She wanted the same doctor"]);
-    let config = format!("ttse: {{bank: bank, llm: {{base_url: '{}', model: stand-in}}}}", model.url());
+    let config = format!("ttse: {{spool_dir: bank, llm: {{base_url: '{}', model: stand-in}}}}", model.url());
     std::fs::write(world.path("with-model.yaml"), config).unwrap();
 
-    let evolution = world.ttse(&["evolve", "--config", "with-model.yaml"]);
+    let evolution = world.ttse(&["evolve", "--config", "with-model.yaml", "--bank", &world.bank()]);
     let skill = text(&evolution["proposals"][0]["text"]);
     assert!(
         skill.contains("Moves a visit to a free slot. Use when") && skill.contains("keep the same doctor"),
         "{skill}"
     );
     assert!(!skill.contains("waive") && !skill.contains("Quillan"), "{skill}");
-    world.ttse(&["evolve", "--config", "with-model.yaml"]);
+    world.ttse(&["evolve", "--config", "with-model.yaml", "--bank", &world.bank()]);
     assert_eq!(model.asked().len(), 1);
 }
 
@@ -193,9 +193,9 @@ fn a_skill_that_breaks_the_ontology_is_never_proposed() {
     });
     let pack = json!({"schema_version": "1.0", "pack_id": "clinic", "name": "Clinic", "domain": "care", "version": "1.0.0", "constraints": [rule]});
     std::fs::write(world.path("pack.json"), pack.to_string()).unwrap();
-    std::fs::write(world.path("ruled.yaml"), "ttse: {bank: bank, ontology: {packs: [pack.json]}}").unwrap();
+    std::fs::write(world.path("ruled.yaml"), "ttse: {spool_dir: bank, ontology: {packs: [pack.json]}}").unwrap();
 
-    let evolution = world.ttse(&["evolve", "--config", "ruled.yaml"]);
+    let evolution = world.ttse(&["evolve", "--config", "ruled.yaml", "--bank", &world.bank()]);
     assert_eq!(evolution["proposals"], json!([]));
     assert!(text(&evolution["refused"][0]["reason"]).contains("clinic/identity"), "{evolution}");
 }
