@@ -32,11 +32,11 @@ pub struct Scenario {
 
 use Fault::*;
 
-const fn scenario(name: &'static str, blame: &'static str, faults: &'static [Fault]) -> Scenario {
+pub const fn scenario(name: &'static str, blame: &'static str, faults: &'static [Fault]) -> Scenario {
     Scenario { name, blame, faults }
 }
 
-const CHAIN: &[&str] = &["find_order", "open_return", "inspect_box", "issue_refund", "email_buyer"];
+pub const CHAIN: &[&str] = &["find_order", "open_return", "inspect_box", "issue_refund", "email_buyer"];
 const OUTAGES: &[&str] = &["503 Service Unavailable", "request timed out after 30 s", "connection reset by peer"];
 const NEW_COLUMN: Fault = Altered(
     "What is the highest total of all orders?",
@@ -49,10 +49,10 @@ const NEW_TABLE: Fault = Altered(
     "How many customers have the city Oslo?",
     ["ALTER TABLE shop_customers RENAME TO all_customers", "ALTER TABLE all_customers RENAME TO shop_customers"],
 );
-const NO_EMAIL: Fault = Without("email_buyer");
-const NEWSLETTER: Fault = Mounts("\nReviewer", "\n2. tool `send_newsletter`\nReviewer");
+pub const NO_EMAIL: Fault = Without("email_buyer");
+pub const NEWSLETTER: Fault = Mounts("\nReviewer", "\n2. tool `send_newsletter`\nReviewer");
 
-/// The gate's rules were adjusted against these.
+/// The gate's rules were adjusted with the results of these in view.
 pub const TUNED: &[Scenario] = &[
     scenario("a renamed column", "memory", &[NEW_COLUMN]),
     scenario("a renamed table", "memory", &[NEW_TABLE]),
@@ -216,10 +216,6 @@ pub const TUNED: &[Scenario] = &[
         "external",
         &[Fails(CHAIN, &["refunds are paused before the audit", "the warehouse is closed", "not yet open"])],
     ),
-];
-
-/// These were written once the rules were settled. One that a rule is changed for moves to the list above.
-pub const HELD_OUT: &[Scenario] = &[
     scenario(
         "a renamed status column",
         "memory",

@@ -1,11 +1,12 @@
 //! The flywheel chapter: runs become a skill, which is replayed, approved, joined by a playbook, and rolled back.
 //!
 //! `desk` is its job, `clerk` and `reviewer` do it, and `runner` does it again for a replay. `trial` breaks it on
-//! purpose in the ways that `faults` lists, to measure the attribution gate.
+//! purpose in the ways that `faults` and `held_out` list, to measure the attribution gate.
 
 mod clerk;
 mod desk;
 mod faults;
+mod held_out;
 mod reviewer;
 pub mod runner;
 pub mod trial;

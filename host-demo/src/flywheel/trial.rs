@@ -9,7 +9,8 @@ use ttse_host_api::{Flush, Mount, Order, Rail, Usage};
 
 use super::clerk::Clerk;
 use super::desk::{self, Desk};
-use super::faults::{Fault, HELD_OUT, Scenario, TUNED};
+use super::faults::{Fault, Scenario, TUNED};
+use super::held_out::HELD_OUT;
 use super::{govern, id, propose, waiting, words};
 use crate::agent::{Agent, Call, Context, Job, Mind, Move};
 use crate::environment::Environment;
@@ -42,49 +43,45 @@ pub fn measure(rail: &Rail, runs: usize, with_held_out: bool) -> Result<Vec<Scor
 
 /// Each scenario has a workspace and a shop of its own.
 fn score(rail: &Rail, scenario: &Scenario, runs: usize) -> Result<Score> {
-    let (shop, workspace) = (Environment::new()?, scenario.name);
+    let (shop, name) = (Environment::new()?, scenario.name);
+    let mut workspace = name.to_owned();
     let is_in_shop = scenario.faults.iter().any(|fault| matches!(fault, Fault::Altered(..) | Fault::Moved));
-    let procedures = if is_in_shop { Vec::new() } else { prepare_desk(rail, &shop, scenario)? };
-    let mut score = Score {
-        scenario: workspace,
-        held_out: false,
-        cause: scenario.blame,
-        verdicts: Vec::new(),
-        right: 0,
-        updates: 0,
-    };
-    let mut known = waiting(rail, workspace)?;
+    let mut procedures = if is_in_shop { Vec::new() } else { prepare_desk(rail, &shop, scenario, &workspace)? };
+    let mut score =
+        Score { scenario: name, held_out: false, cause: scenario.blame, verdicts: Vec::new(), right: 0, updates: 0 };
+    let mut known = waiting(rail, &workspace)?;
     for turn in 0..runs {
-        let (task, injection) = (format!("{workspace} {turn}"), Injection { faults: scenario.faults, turn });
+        let (task, injection) = (format!("{name} {turn}"), Injection { faults: scenario.faults, turn });
         let solved = if is_in_shop {
             in_shop(rail, &shop, &task, injection)?
         } else {
-            let desk = Desk { workspace, ..Desk::new(desk::request(HEALTHY_RUNS + turn), &shop, rail) };
+            let desk = Desk { workspace: &workspace, ..Desk::new(desk::request(HEALTHY_RUNS + turn), &shop, rail) };
             let mind = Erring { mind: &Clerk { seed: 0 }, injection, is_hasty: false };
             Agent { mind: &mind, rail }.run(&task, &mut Broken { job: desk, injection }, || ())?.solved
         };
-        ensure!(!solved, "`{workspace}` did not make its task fail");
+        ensure!(!solved, "`{name}` did not make its task fail");
         let blame = words(&govern(rail, Order::Attribution { task })?["blame"]).to_owned();
         let layer = |blame: &str| LAYERS.iter().position(|layer| *layer == blame);
         score.right += usize::from(layer(&blame) == layer(scenario.blame));
-        let news: Vec<Value> = waiting(rail, workspace)?;
+        let news: Vec<Value> = waiting(rail, &workspace)?;
         let is_update = |proposal: &Value| {
             known.iter().all(|old| old["version"] != proposal["version"] || old["id"] != proposal["id"])
         };
         score.updates += usize::from(blame == "memory" || news.iter().any(is_update));
         score.verdicts.push(blame);
-        // The next run needs the same fault in place, so a doubt is rolled back.
-        for doubted in news.iter().filter(|proposal| procedures.contains(&id(proposal))) {
-            govern(rail, Order::Rollback { id: id(doubted) })?;
-        }
         known = news;
+        // The next run needs the same fault in place, and a doubted procedure is out of use, so it starts afresh.
+        if known.iter().any(|proposal| procedures.contains(&id(proposal))) {
+            workspace = format!("{name} after {turn}");
+            procedures = prepare_desk(rail, &shop, scenario, &workspace)?;
+            known = waiting(rail, &workspace)?;
+        }
     }
     Ok(score)
 }
 
 /// Learns and approves the desk's skill and playbook, with the scenario's edits. Returns their ids.
-fn prepare_desk(rail: &Rail, shop: &Environment, scenario: &Scenario) -> Result<Vec<String>> {
-    let workspace = scenario.name;
+fn prepare_desk(rail: &Rail, shop: &Environment, scenario: &Scenario, workspace: &str) -> Result<Vec<String>> {
     for number in 0..HEALTHY_RUNS {
         let mut desk = Desk { workspace, ..Desk::new(desk::request(number), shop, rail) };
         Agent { mind: &Clerk { seed: 0 }, rail }.run("healthy", &mut desk, || ())?;
