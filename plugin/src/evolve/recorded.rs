@@ -11,9 +11,9 @@ use crate::recall::procedure;
 
 /// How much of a workspace's latest episodes is read. Older ones describe an older way of working.
 const RECENT_EPISODES: i64 = 2_000;
-const RECENT_BYTES: usize = 12 * 1024 * 1024;
+const RECENT_BYTES: usize = 8 * 1024 * 1024;
 /// Episodes for each transaction: few enough that a task's first load never waits long for the reader.
-const PAGE: i64 = 100;
+const PAGE: i64 = 20;
 /// Fewer runs than this can all go one way by chance.
 const ENOUGH_RUNS: usize = 4;
 /// How unlikely it must be that those who follow a procedure fail so much more often by chance.
