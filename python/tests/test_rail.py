@@ -213,7 +213,7 @@ def test_python_exits_cleanly_while_background_learning_waits_for_a_lent_model(c
     program = """
         asked = threading.Event()
         rail = ttse.Rail(config, llm=lambda request: asked.set() or threading.Event().wait())
-        learn(rail, score=0)
+        rail.start("From now on, give all totals in euros.", "shop").finish(score=1)
         print(asked.wait(30))
     """
     assert in_new_process(config, program) == ["True"]
