@@ -192,6 +192,19 @@ fn what_an_unnamed_user_says_in_passing_is_not_kept() {
 }
 
 #[test]
+fn what_an_unnamed_user_says_in_passing_does_not_overrule_a_shared_fact() {
+    let aside = "I think there was a misunderstanding about parcels";
+    let (server, world) = answering([verdict(aside, "wrong", aside)]);
+    from_document(&world, Kind::Fact, "Parcels leave at noon");
+    corrected(world.task("Send parcels"), &format!("No, that is the wrong size. {aside}."));
+    assert_eq!(server.asked().len(), 1);
+    assert_eq!(
+        world.texts(ttse_plugin::asset::Status::Active).iter().filter(|text| *text == "Parcels leave at noon").count(),
+        1
+    );
+}
+
+#[test]
 fn a_rule_in_an_error_is_kept_as_a_quotation_and_its_fix_as_a_checked_tip() {
     let (server, world) = answering([approver_lesson()]);
     refund_with_approver(&world, Ok("done"));

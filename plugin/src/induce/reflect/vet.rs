@@ -104,15 +104,7 @@ impl<'a> Ground<'a> {
             return Some(self.claim(Says::New { kind: Kind::Fact, text: self.attributed(text), pinned: false, fix }));
         }
         let is = |kind: &str| lesson.kind.as_deref().is_some_and(|given| given.trim().eq_ignore_ascii_case(kind));
-        let is_named = self.episode.scope.user.is_some();
-        let is_standing = self.line.source == Source::Feedback
-            || surprise::sets_rule(&self.line.text)
-            || (is_named && (surprise::corrects(&self.line.text) || surprise::states_wish(&self.line.text)));
-        // Everyone in the workspace would be told what one unnamed person wished, or said of their own case.
-        if !is_named
-            && !is_standing
-            && (is("preference") || is_about_speaker(&self.line.text, self.quote) || is_about_speaker(&text, &text))
-        {
+        if self.is_in_passing(&text, is("preference")) {
             return None;
         }
         let when = lesson.when.as_deref().map(str::trim).filter(|when| is("tip") && !when.is_empty());
@@ -123,8 +115,24 @@ impl<'a> Ground<'a> {
             None => (Kind::Fact, text),
         };
         // Advice with no condition holds always, if the user said so.
-        let pinned = is_standing && (is("preference") || (is("tip") && when.is_none()));
+        let pinned = self.is_standing() && (is("preference") || (is("tip") && when.is_none()));
         Some(self.claim(Says::New { kind, text, pinned, fix: None }))
+    }
+
+    /// Whether the user's words hold beyond this task.
+    fn is_standing(&self) -> bool {
+        let is_named = self.episode.scope.user.is_some();
+        self.line.source == Source::Feedback
+            || surprise::sets_rule(&self.line.text)
+            || (is_named && (surprise::corrects(&self.line.text) || surprise::states_wish(&self.line.text)))
+    }
+
+    /// Whether everyone in the workspace would be told what one unnamed person wished, or said of their own case.
+    fn is_in_passing(&self, text: &str, is_wish: bool) -> bool {
+        self.step().is_none()
+            && self.episode.scope.user.is_none()
+            && !self.is_standing()
+            && (is_wish || is_about_speaker(&self.line.text, self.quote) || is_about_speaker(text, text))
     }
 
     fn verdict(&self, verdict: &Verdict, note: &Arc<Asset>) -> Option<Claim> {
@@ -138,6 +146,9 @@ impl<'a> Ground<'a> {
             return None;
         }
         let offered = verdict.text.as_deref().map(str::trim).filter(|text| !text.is_empty());
+        if self.is_in_passing(offered.unwrap_or(self.quote), false) {
+            return None;
+        }
         let text = offered.and_then(|text| self.vetted(text, &note.text));
         let says = match verdict.verdict.trim().to_lowercase().as_str() {
             "right" if is_about_note() => Says::Right(note.clone()),
