@@ -146,7 +146,8 @@ impl<'a> Ground<'a> {
             return None;
         }
         let offered = verdict.text.as_deref().map(str::trim).filter(|text| !text.is_empty());
-        if self.is_in_passing(offered.unwrap_or(self.quote), false) {
+        let is_beside_the_point = self.episode.scope.user.is_none() && !self.is_standing() && !is_about_note();
+        if is_beside_the_point || self.is_in_passing(offered.unwrap_or(self.quote), false) {
             return None;
         }
         let text = offered.and_then(|text| self.vetted(text, &note.text));
