@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use axum::serve::ListenerExt;
-use tokio::signal::unix::{SignalKind, signal};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 use ttse_host_api::Host;
 use ttse_plugin::Rail;
 
@@ -53,7 +54,7 @@ impl Serve {
             tracing::warn!("{}", server.rail.status().reason);
         }
         let served = runtime.block_on(async {
-            let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+            let mut signals = Signals::new([SIGTERM, SIGINT])?;
             let announcement = match &made {
                 _ if context.json => serde_json::json!({"url": url, "token": made}).to_string(),
                 Some(token) => format!("Serving on {url} with the token {token}"),
@@ -64,7 +65,7 @@ impl Serve {
             let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
             let serving = axum::serve(listener, server.clone().routes());
             let serving = tokio::spawn(serving.with_graceful_shutdown(async { drop(stopped.await) }).into_future());
-            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+            tokio::task::spawn_blocking(move || signals.forever().next()).await?;
             drop(stop);
             let _ = tokio::time::timeout(GRACE, serving).await;
             anyhow::Ok(())
