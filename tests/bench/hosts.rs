@@ -2,16 +2,8 @@
 
 use serde_json::json;
 use ttse_tests::World;
-
-#[allow(dead_code)]
-#[path = "../hosts/served.rs"]
-mod served;
-#[allow(dead_code)]
-#[path = "../hosts/session.rs"]
-mod session;
-
-use served::Served;
-use session::{Session, git_repository};
+use ttse_tests::served::Served;
+use ttse_tests::session::{Session, git_repository};
 
 use crate::measure;
 

@@ -3,8 +3,7 @@
 use serde_json::json;
 use ttse_plugin::asset::Status;
 use ttse_tests::World;
-
-use super::session::{Session, git_repository};
+use ttse_tests::session::{Session, git_repository};
 
 use super::statements;
 

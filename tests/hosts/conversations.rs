@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use ttse_plugin::asset::Status;
 use ttse_tests::World;
-
-use super::session::{Session, git_repository};
+use ttse_tests::session::{Session, git_repository};
 
 use super::statements;
 
@@ -105,7 +104,7 @@ fn forgetting_a_workspace_erases_its_saved_conversations() {
     let repository = tested_repository(&world);
     let agent = Session::claude_code(&world, &repository);
     agent.prompt("Fix the parser for Zanzibar");
-    super::eventually("the open task is saved", || world.stored().contains("Zanzibar"));
+    ttse_tests::worker::eventually(|| world.stored().contains("Zanzibar"));
     world.ttse(&["forget", "--workspace", repository.to_str().unwrap()]);
     let stored = world.stored();
     assert!(!stored.contains("Zanzibar") && !stored.contains("lexer.c"));

@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 use ttse_plugin::asset::Status;
 use ttse_tests::World;
-
-use super::served::Served;
+use ttse_tests::served::Served;
 
 const SHOP: &str = "shop-token-0123456789";
 const LAB: &str = "lab-token-0123456789";

@@ -7,10 +7,9 @@ use std::process::{Output, Stdio};
 use serde_json::{Value, json};
 use ttse_plugin::asset::Status;
 use ttse_tests::World;
+use ttse_tests::session::{Session, git_repository, piped};
 
-use super::session::{Session, git_repository, piped};
-
-use super::eventually;
+use ttse_tests::worker::eventually;
 
 const PACK: &str = r#"
 pack_id: repo
@@ -106,7 +105,7 @@ fn an_idle_resident_leaves_and_the_next_takes_up_its_open_task() {
     assert!(agent.prompt("Fix the parser").contains("generated"));
     agent.read("README.md", Some("Hello"));
     agent.bash("yarn test", Err("bash: yarn: command not found"));
-    eventually("the resident leaves", || sockets(&world).is_empty());
+    eventually(|| sockets(&world).is_empty());
 
     assert!(agent.warning("yarn build").contains("has no program yarn"));
     assert!(!is_denied(&agent, "mcp__site__publish", json!({})), "its prerequisite was met before");
@@ -122,7 +121,7 @@ fn an_edited_configuration_gets_a_resident_of_its_own_in_mid_task() {
     let agent = Session::claude_code(&world, &git_repository(&world, "app", &[]));
     agent.prompt("Fix it");
     agent.bash("yarn test", Err("bash: yarn: command not found"));
-    eventually("the step is saved", || world.stored().contains("yarn"));
+    eventually(|| world.stored().contains("yarn"));
     std::fs::write(world.path("ttse.yaml"), "ttse: {enabled: true, bank: bank, ignore_tools: [Read]}").unwrap();
     assert!(agent.warning("yarn build").contains("has no program yarn"));
     assert_eq!(sockets(&world).len(), 2);

@@ -4,8 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use ttse_tests::World;
-
-use super::session::piped;
+use ttse_tests::session::piped;
 
 const SETTINGS: &str = ".claude/settings.json";
 

@@ -2,6 +2,8 @@
 
 pub mod console;
 pub mod postgres;
+pub mod served;
+pub mod session;
 pub mod stand_in;
 pub mod worker;
 mod world;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use ttse_tests::World;
+use crate::World;
 
 pub struct Session<'a> {
     world: &'a World,

@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::Value;
 
-use ttse_tests::World;
+use crate::World;
 
 pub struct Served {
     pub process: Child,
