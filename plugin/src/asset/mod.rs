@@ -11,6 +11,7 @@ mod subject;
 pub mod terms;
 pub mod tip;
 pub mod wording;
+mod worked;
 
 use serde::{Deserialize, Serialize};
 use ttse_host_api::{Item, Scope};
@@ -22,7 +23,8 @@ pub use playbook::Playbook;
 pub use reminder::Reminder;
 pub use skill::{Skill, SkillStep};
 pub use subject::{Key, Place, Role};
-pub use tip::{Recovery, WorkedCall};
+pub use tip::Recovery;
+pub use worked::WorkedCall;
 
 /// How many recent witnesses an asset remembers, so as to count each once.
 const WITNESSES: usize = 16;

@@ -1,9 +1,9 @@
-//! The checks of TIPs: a recovery from an error, and a call that settled a request.
+//! The check of a TIP that recovers from an error.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Place, push_bounded};
+use super::push_bounded;
 use crate::episode::call::{self, Language, shell, sql};
 use crate::episode::record;
 
@@ -96,15 +96,6 @@ pub enum Judgement {
     Stands,
     Narrowed,
     Fails,
-}
-
-/// The call that settled a request, with `?` for its values.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct WorkedCall {
-    pub tool: String,
-    pub call: String,
-    /// The names in it. While one is known to be missing, the call is not shown.
-    pub names: Vec<(Place, String)>,
 }
 
 /// What is true of a call by itself. No feature holds a record.

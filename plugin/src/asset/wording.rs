@@ -2,8 +2,9 @@
 
 use ttse_host_api::Scope;
 
+use super::WorkedCall;
 use super::fact::{DeadEnd, Listing, Member, Standing};
-use super::tip::{Feature, Recovery, Remedy, WorkedCall};
+use super::tip::{Feature, Recovery, Remedy};
 use super::{Asset, Origin, Place, Role};
 
 /// Of a listing with more names than this, only those that were used or asked about are shown.

@@ -22,7 +22,6 @@ use crate::episode::{Episode, catalogue};
 use crate::evolve::attribution;
 use crate::verify::{self, repeat};
 pub use again::{catch_up, relearn};
-pub(crate) use worked::worked_call;
 
 /// Learns from entries in one transaction, and returns the episodes that were new to the bank or got new feedback.
 pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError> {

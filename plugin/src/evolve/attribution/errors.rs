@@ -6,7 +6,7 @@ use ttse_host_api::{CallKind, Mount};
 use super::{Case, Sign, contrast};
 use crate::asset::tip::{self, Remedy};
 use crate::asset::wording::{name, quoted};
-use crate::asset::{Asset, Check, Skill, SkillStep, skill, terms};
+use crate::asset::{Asset, Check, Skill, SkillStep, WorkedCall, skill, terms};
 use crate::episode::attribution::Repair;
 use crate::episode::call::{Effect, Language};
 use crate::episode::failure::{Cause, Failure};
@@ -208,7 +208,7 @@ fn of_result<'a>(case: &Case<'a>, at: usize) -> Option<Sign> {
 
 /// An example that the task's last call copied, when nothing else went wrong.
 pub fn followed_examples(case: &Case) -> Vec<Sign> {
-    let last = case.episode.steps.iter().rfind(|step| step.succeeded()).and_then(crate::induce::worked_call);
+    let last = case.episode.steps.iter().rfind(|step| step.succeeded()).and_then(WorkedCall::of);
     let copied = last.map(|worked| Check::WorkedCall(worked).identity());
     let is_copied =
         |asset: &&Asset| matches!(asset.test(), Some(check @ Check::WorkedCall(_)) if Some(check.identity()) == copied);
