@@ -8,6 +8,7 @@ use crate::bank::{Bank, BankError, Ledger};
 use crate::clock::Time;
 use crate::episode::secret::Masker;
 use crate::ontology::Refusal;
+use crate::ontology::escalation::{self, Decision, DecisionError, Escalation};
 
 /// Room for a long skill. Anything larger is a mistake.
 pub(crate) const LONGEST_TEXT: usize = 64 * 1024;
@@ -135,7 +136,7 @@ impl Curator<'_> {
             let version = match to {
                 Some(version) => version,
                 None if old.version == 1 => return Err(CurateError::NoEarlierVersion(old.id)),
-                None if old.kind.is_procedure() => crate::evolve::rollback_target(&old, &versions)?,
+                None if old.kind.is_procedure() => rollback_target(&old, &versions)?,
                 None => old.version - 1,
             };
             let earlier = versions.into_iter().find(|earlier| earlier.asset.version == version);
@@ -144,9 +145,46 @@ impl Curator<'_> {
             let Asset { text, status, origin, check, pinned, reason, review, faded, .. } = earlier;
             let restored =
                 Asset { text, status, origin, check, pinned, reason, review, faded, held: true, ..old.clone() };
-            let restored = crate::evolve::rolled_back(ledger, &old, restored, &self.name)?;
+            let restored = self.rolled_back(ledger, &old, restored)?;
             Ok((restored, format!("rolled back to version {version}")))
         })
+    }
+
+    /// Completes a rollback from `old` to `restored`, an earlier state with that version's review.
+    ///
+    /// The decision goes back with it, and the checks that the same text has had since stay. When the approval of a
+    /// change is undone, what it replaced is as it was before.
+    fn rolled_back(&self, ledger: &mut Ledger, old: &Asset, mut restored: Asset) -> Result<Asset, BankError> {
+        if restored.text == old.text && old.review.is_some() {
+            let decision = restored.decision().cloned();
+            restored.review.clone_from(&old.review);
+            restored.review_mut().decision = decision;
+        } else if restored.is_approved() {
+            // An approved text answers for its own replays, and not for those of a later edit.
+            let versions = ledger.versions(&old.id)?;
+            if let Some(latest) = versions.iter().rfind(|it| it.asset.text == restored.text) {
+                restored.inherit_failure(&latest.asset);
+            }
+        } else {
+            restored.inherit_failure(old);
+        }
+        restored.heed_replay();
+        let replaces = old.review.as_ref().and_then(|review| review.replaces.as_ref());
+        if let Some(id) = replaces.filter(|_| restored.status != Status::Active)
+            && let [.., before, latest] = &ledger.versions(id)?[..]
+            && latest.asset.reason == Some(replaced_by(&old.id))
+        {
+            let cause = format!("the approval of {} was rolled back", old.id);
+            ledger.revise(before.asset.clone(), self.change(&cause))?;
+        }
+        Ok(restored)
+    }
+
+    /// Passes or rejects an answer that reviewers escalated.
+    pub fn decide_answer(&self, id: &str, passed: bool, comment: &str) -> Result<Escalation, DecisionError> {
+        let decision =
+            Decision { passed, comment: self.masker.mask(comment.trim()), by: self.name.clone(), at: Time::now() };
+        self.bank.write(|ledger| escalation::decide(ledger, id, decision))
     }
 
     /// Makes the next version of an asset, unless nothing changes. `edit` returns it with its cause.
@@ -184,4 +222,21 @@ pub(crate) fn clean(text: &str, masker: &Masker) -> Result<String, CurateError> 
         long if long.len() > LONGEST_TEXT => Err(CurateError::TooLong),
         text => Ok(masker.mask(&text.replace("\r\n", "\n"))),
     }
+}
+
+/// Where a rollback takes a procedure when no version is named: to before its approval, or else one step back.
+/// It never puts one back into use.
+fn rollback_target(old: &Asset, versions: &[Version]) -> Result<u32, CurateError> {
+    let was_approved = |asset: &Asset| asset.is_approved() || asset.status == Status::Doubted;
+    let mut earlier = versions.iter().rev().map(|it| &it.asset).filter(|asset| asset.version < old.version);
+    let target = match was_approved(old) {
+        true => earlier.find(|asset| asset.status == Status::Proposed),
+        false => earlier.next().filter(|asset| !was_approved(asset)),
+    };
+    target.map(|asset| asset.version).ok_or(CurateError::NoApproval(old.id.clone()))
+}
+
+/// The reason that an approval gives to what it retires, and that a rollback knows it by.
+pub(crate) fn replaced_by(id: &AssetId) -> String {
+    format!("replaced by {id}")
 }

@@ -63,7 +63,7 @@ impl Ontology {
     pub fn run(self, context: &Context) -> Result<()> {
         let workspace = context.workspace.as_deref();
         let decide = |id: &str, passed, comment: &str| {
-            let decided = context.curate(|curator| escalation::decide(curator, id, passed, comment))?;
+            let decided = context.curate(|curator| curator.decide_answer(id, passed, comment))?;
             context.print(&decided, || answer(&decided))
         };
         match self {

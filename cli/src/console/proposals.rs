@@ -20,7 +20,7 @@ pub fn evolve(v: &Visit) -> Reply {
 
 pub fn decide(v: &Visit) -> Reply {
     let passed = v.parsed("passed")?.ok_or(Problem::invalid(v.t("Pass it or reject it.", "请选择放行或驳回。")))?;
-    escalation::decide(&v.curator(), &v.id, passed, v.field("comment").unwrap_or_default())?;
+    v.curator().decide_answer(&v.id, passed, v.field("comment").unwrap_or_default())?;
     v.done("/proposals", Done::Decided)
 }
 

@@ -5,10 +5,10 @@ use ttse_host_api::Scope;
 
 use super::{EvolveError, Evolver, recorded};
 use crate::asset::review::{Decision, Test};
-use crate::asset::{Asset, AssetId, Change, Kind, Origin, Status, Version};
+use crate::asset::{Asset, AssetId, Change, Kind, Origin, Status};
 use crate::bank::{Bank, BankError, Filter, Ledger};
 use crate::clock::Time;
-use crate::curate::{self, CurateError};
+use crate::curate::{self, CurateError, replaced_by};
 
 /// An asset as it is put before a person.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -138,52 +138,6 @@ fn waiting(ledger: &mut Ledger, id: &str, expected: Option<u32>) -> Result<Asset
     }
 }
 
-fn replaced_by(id: &AssetId) -> String {
-    format!("replaced by {id}")
-}
-
 pub(super) fn change(cause: String, by: &str, at: Time) -> Change {
     Change { cause, by: by.to_owned(), episode: None, at }
-}
-
-/// Where a rollback takes a procedure when no version is named: to before its approval, or else one step back.
-/// It never puts one back into use.
-pub fn rollback_target(old: &Asset, versions: &[Version]) -> Result<u32, CurateError> {
-    let was_approved = |asset: &Asset| asset.is_approved() || asset.status == Status::Doubted;
-    let mut earlier = versions.iter().rev().map(|it| &it.asset).filter(|asset| asset.version < old.version);
-    let target = match was_approved(old) {
-        true => earlier.find(|asset| asset.status == Status::Proposed),
-        false => earlier.next().filter(|asset| !was_approved(asset)),
-    };
-    target.map(|asset| asset.version).ok_or(CurateError::NoApproval(old.id.clone()))
-}
-
-/// Completes a rollback from `old` to `restored`, an earlier state with that version's review.
-///
-/// The decision goes back with it, and the checks that the same text has had since stay. When the approval of a
-/// change is undone, what it replaced is as it was before.
-pub fn rolled_back(ledger: &mut Ledger, old: &Asset, mut restored: Asset, by: &str) -> Result<Asset, BankError> {
-    if restored.text == old.text && old.review.is_some() {
-        let decision = restored.decision().cloned();
-        restored.review.clone_from(&old.review);
-        restored.review_mut().decision = decision;
-    } else if restored.is_approved() {
-        // An approved text answers for its own replays, and not for those of a later edit.
-        let versions = ledger.versions(&old.id)?;
-        if let Some(latest) = versions.iter().rfind(|it| it.asset.text == restored.text) {
-            restored.inherit_failure(&latest.asset);
-        }
-    } else {
-        restored.inherit_failure(old);
-    }
-    restored.heed_replay();
-    let replaces = old.review.as_ref().and_then(|review| review.replaces.as_ref());
-    if let Some(id) = replaces.filter(|_| restored.status != Status::Active)
-        && let [.., before, latest] = &ledger.versions(id)?[..]
-        && latest.asset.reason == Some(replaced_by(&old.id))
-    {
-        let cause = format!("the approval of {} was rolled back", old.id);
-        ledger.revise(before.asset.clone(), change(cause, by, Time::now()))?;
-    }
-    Ok(restored)
 }

@@ -31,7 +31,6 @@ use crate::curate::CurateError;
 use crate::episode::Episode;
 use crate::services::llm::Llm;
 pub use approval::{Proposal, proposals};
-pub(crate) use approval::{rollback_target, rolled_back};
 pub use propose::Evolution;
 
 #[derive(Debug, thiserror::Error)]

@@ -8,7 +8,6 @@ use super::review::{Case, Vote};
 use crate::bank::store::Cell;
 use crate::bank::{BankError, Ledger};
 use crate::clock::Time;
-use crate::curate::Curator;
 
 /// An answer that reviewers did not pass. Its text is masked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -109,17 +108,14 @@ pub fn list(
 }
 
 /// Passes or rejects an answer. Its host learns of it by sending the same `pre_answer` again.
-pub fn decide(curator: &Curator, id: &str, passed: bool, comment: &str) -> Result<Escalation, DecisionError> {
-    curator.bank.write(|ledger| {
-        let found = ledger.bodies("SELECT body FROM escalations WHERE id = $1", &[id.trim().into()])?.pop();
-        let mut held: Escalation = found.ok_or_else(|| DecisionError::Unknown(id.to_owned()))?;
-        if let Some(Decision { by, .. }) = held.decision {
-            return Err(DecisionError::Decided { id: held.id, by });
-        }
-        let (comment, by) = (curator.masker.mask(comment.trim()), curator.name.clone());
-        held.decision = Some(Decision { passed, comment, by, at: Time::now() });
-        let params = [held.id.as_str().into(), Cell::json(&held)?];
-        ledger.execute("UPDATE escalations SET decided = 1, body = $2 WHERE id = $1", &params)?;
-        Ok(held)
-    })
+pub(crate) fn decide(ledger: &mut Ledger, id: &str, decision: Decision) -> Result<Escalation, DecisionError> {
+    let found = ledger.bodies("SELECT body FROM escalations WHERE id = $1", &[id.trim().into()])?.pop();
+    let mut held: Escalation = found.ok_or_else(|| DecisionError::Unknown(id.to_owned()))?;
+    if let Some(Decision { by, .. }) = held.decision {
+        return Err(DecisionError::Decided { id: held.id, by });
+    }
+    held.decision = Some(decision);
+    let params = [held.id.as_str().into(), Cell::json(&held)?];
+    ledger.execute("UPDATE escalations SET decided = 1, body = $2 WHERE id = $1", &params)?;
+    Ok(held)
 }
