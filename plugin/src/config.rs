@@ -214,8 +214,7 @@ impl Config {
 
     /// Whether a tool's calls are never stored. Our own tools only give back what we know, which is no evidence.
     pub fn ignores(&self, tool: &str) -> bool {
-        self.ignore_tools.iter().any(|ignored| ignored == tool)
-            || crate::episode::pattern!("(?:^|_)ttse_").is_match(tool)
+        self.ignore_tools.iter().any(|ignored| ignored == tool) || crate::text::pattern!("(?:^|_)ttse_").is_match(tool)
     }
 
     /// Whether the rail changes the bank in any mode.

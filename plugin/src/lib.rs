@@ -22,6 +22,7 @@ mod rail;
 pub mod recall;
 pub mod report;
 pub mod services;
+pub mod text;
 pub mod verify;
 
 pub use rail::Rail;

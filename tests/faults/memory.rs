@@ -3,8 +3,9 @@
 use serde_json::json;
 use ttse_host_api::Scope;
 use ttse_plugin::asset::fact::Standing;
-use ttse_plugin::asset::{Asset, Check, Kind, Listing, Origin, Place, Role, Status};
+use ttse_plugin::asset::{Asset, Check, Kind, Listing, Origin, Status};
 use ttse_plugin::clock::Time;
+use ttse_plugin::episode::{Place, Role};
 use ttse_tests::WORKSPACE;
 use ttse_tests::worker::{begin, end, result, word};
 

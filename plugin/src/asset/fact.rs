@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Role};
 use crate::episode::listing::MOST_NAMES;
+use crate::episode::{Place, Role};
 
 /// A listing that differs this many times in a row is volatile, like a folder of temporary files.
 const VOLATILE_AFTER: u8 = 3;

@@ -1,13 +1,11 @@
 //! Anything learned or written by a person, with one lifecycle. Plain data and its rules.
 
-pub mod checkpoint;
 pub mod fact;
 pub mod playbook;
 mod reminder;
 pub mod review;
 pub mod routine;
 pub mod skill;
-mod subject;
 pub mod terms;
 pub mod tip;
 pub mod wording;
@@ -17,12 +15,13 @@ use serde::{Deserialize, Serialize};
 use ttse_host_api::{Item, Scope};
 
 use crate::clock::Time;
-use crate::episode::EpisodeId;
+pub use crate::episode::AssetId;
+use crate::episode::call::routine::Routine;
+use crate::episode::{EpisodeId, Key, Role};
 pub use fact::{DeadEnd, Listing};
 pub use playbook::Playbook;
 pub use reminder::Reminder;
 pub use skill::{Skill, SkillStep};
-pub use subject::{Key, Place, Role};
 pub use tip::Recovery;
 pub use worked::WorkedCall;
 
@@ -35,21 +34,12 @@ const UNVERIFIED: f64 = 0.6;
 /// What is left of an asset's confidence each time that it fades.
 const FADING: f64 = 0.8;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct AssetId(pub String);
-
 impl AssetId {
     /// Scope, kind and identity give the id, so that equal findings merge.
     pub fn of(scope: &Scope, kind: Kind, identity: &str) -> Self {
         let Scope { workspace, user, account, version } = scope;
         let parts = serde_json::json!([workspace, user, account, version, kind, identity]);
         Self(blake3::hash(parts.to_string().as_bytes()).to_hex()[..14].to_owned())
-    }
-}
-
-impl std::fmt::Display for AssetId {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.pad(&self.0)
     }
 }
 
@@ -110,7 +100,7 @@ pub enum Check {
     Recovery(Recovery),
     WorkedCall(WorkedCall),
     Reminder(Reminder),
-    Routine(routine::Routine),
+    Routine(Routine),
     Skill(Skill),
     Playbook(Playbook),
 }

@@ -5,7 +5,7 @@ use ttse_host_api::{CallKind, Mount};
 
 use super::skill::{self, FormError};
 use super::wording;
-use crate::episode::pattern;
+use crate::text::pattern;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Playbook {

@@ -1,30 +1,8 @@
 //! The check of a TIP that says how a folder's code is built, tested or linted.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Key, WorkedCall, wording};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Purpose {
-    Testing,
-    Building,
-    Checking,
-}
-
-/// A command that has worked for a purpose.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Routine {
-    /// The shell that ran it.
-    pub tool: String,
-    pub folder: String,
-    pub purpose: Purpose,
-    /// The program with its script or target. Commands that differ only in their options are one routine.
-    pub head: String,
-    /// The whole command, without what picked out one task's tests.
-    pub command: String,
-}
+use super::{WorkedCall, wording};
+use crate::episode::Key;
+use crate::episode::call::routine::Routine;
 
 /// Finds what any work on a workspace's code needs: its routines, and the programs, scripts and flags that it lacks.
 pub fn toolchain() -> Key {

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::checkpoint::{Checkpoint, Fields};
-use super::{Asset, Check, Kind, Playbook, Role, terms, wording};
+use super::{Asset, Check, Kind, Playbook, terms, wording};
 use crate::episode::call::{Call, Language};
-use crate::episode::{Step, pattern};
+use crate::episode::checkpoint::{Checkpoint, Fields};
+use crate::episode::{Role, Step};
+use crate::text::pattern;
 
 /// The limits of the Agent Skills format.
 pub const LONGEST_NAME: usize = 64;
@@ -185,6 +186,29 @@ impl SkillStep {
 
     pub fn label(&self) -> String {
         format!("step {} ({})", self.number, wording::name(&self.action))
+    }
+}
+
+impl Checkpoint {
+    /// The checkpoints in a sentence, as [`Checkpoint::sentence`] or a person writes one.
+    pub fn read(sentence: &str) -> Vec<Self> {
+        let found = pattern!(r"`([^`\s]+)`(?: (?:is|=) `([^`]+)`)?").captures_iter(sentence);
+        found
+            .map(|it| Self { field: it[1].to_owned(), value: it.get(2).map(|value| value.as_str().to_owned()) })
+            .collect()
+    }
+
+    pub fn sentence(checkpoints: &[Self]) -> String {
+        let has = checkpoints.iter().filter(|each| each.value.is_none()).map(|each| wording::code(&each.field));
+        let has = Some(has.collect::<Vec<_>>().join(", ")).filter(|has| !has.is_empty());
+        let is =
+            |each: &Self| Some(format!("{} is {}", wording::code(&each.field), wording::code(each.value.as_ref()?)));
+        let parts: Vec<_> = has
+            .map(|has| format!("the result has {has}"))
+            .into_iter()
+            .chain(checkpoints.iter().filter_map(is))
+            .collect();
+        if parts.is_empty() { "it succeeds".to_owned() } else { parts.join(", and ") }
     }
 }
 

@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
 
 use super::{Asset, Check};
-use crate::episode::{digest, head, is_one_of, record, words};
+use crate::episode::record;
+use crate::text::{digest, head, is_one_of, words};
 
 /// A long request is searched by its start.
 const REQUEST_BYTES: usize = 8_192;
@@ -46,7 +47,7 @@ impl Analyzer {
         let mut add = |text: &str| self.add(text, &mut terms);
         match asset.test() {
             // The rest is our own wording, and the app's furniture.
-            Some(Check::Listing(listing)) if listing.place.role == super::Role::Location => {
+            Some(Check::Listing(listing)) if listing.place.role == crate::episode::Role::Location => {
                 listing.place.within.last().into_iter().for_each(|label| add(label));
             }
             Some(Check::Listing(listing)) => {

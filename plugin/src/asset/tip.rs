@@ -1,10 +1,9 @@
 //! The check of a TIP that recovers from an error.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::push_bounded;
-use crate::episode::call::{self, Language, shell, sql};
+use crate::episode::feature::Feature;
 use crate::episode::record;
 
 /// A recovery is believed once this many separate conversations show it, so that luck is not learned.
@@ -12,31 +11,8 @@ pub const WITNESSES_NEEDED: u32 = 2;
 /// One failure of a TIP may be chance.
 const FAILURES_TO_JUDGE: usize = 2;
 const TRIALS: usize = 12;
-const FEATURES: usize = 32;
 /// A warning ahead of the error must have been right this many times for each time that it was wrong.
 const RIGHT_PER_WRONG: u32 = 9;
-
-/// Something that is true of a call or not. The closed vocabulary of TIPs' conditions.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Feature {
-    /// An argument is given.
-    Has(String),
-    /// An argument has a value from a catalogue.
-    Is(String, String),
-    /// A command holds a word: a program, a flag, a keyword, a function.
-    Says(String),
-    /// An action succeeded earlier in the conversation.
-    After(String),
-    /// A dialog that came by itself covers the page.
-    Covered,
-    /// The name of the latest such dialog, open or not.
-    Dialog(String),
-    /// The call is made on a page.
-    On(String),
-    /// A control is in view.
-    Shows(String),
-}
 
 /// What turned a failed call into one that worked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -96,61 +72,6 @@ pub enum Judgement {
     Stands,
     Narrowed,
     Fails,
-}
-
-/// What is true of a call by itself. No feature holds a record.
-pub fn features(args: &Value, language: Language) -> Vec<Feature> {
-    let mut found = Vec::new();
-    for (key, value) in arguments(args).filter(|(key, value)| !value.is_null() && !record::is_record(key)) {
-        found.push(Feature::Has(key.clone()));
-        found.extend(constant(&key, value).map(|value| Feature::Is(key, value)));
-    }
-    let text = call::main_text(args).unwrap_or_default();
-    let words = match language {
-        Language::Shell => command_words(text),
-        Language::Sql => sql::vocabulary(text),
-        Language::Fields => Vec::new(),
-    };
-    found.extend(words.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().map(Feature::Says));
-    found.truncate(FEATURES);
-    found
-}
-
-/// A call's arguments, with those in an envelope as `body.currency`.
-pub fn arguments(args: &Value) -> impl Iterator<Item = (String, &Value)> {
-    args.as_object().into_iter().flatten().flat_map(|(key, value)| {
-        let inner = value.as_object().filter(|_| call::argument::is_envelope_key(key));
-        let wrapped = inner.into_iter().flatten().map(move |(inner, value)| (format!("{key}.{inner}"), value));
-        inner.is_none().then(|| (key.clone(), value)).into_iter().chain(wrapped)
-    })
-}
-
-/// An argument's value, if it is a setting and not a record.
-pub fn constant(key: &str, value: &Value) -> Option<String> {
-    match value {
-        Value::Bool(value) => Some(value.to_string()),
-        Value::String(value)
-            if record::is_catalogue_value(value) && !record::holds_records(key.rsplit('.').next().unwrap_or(key)) =>
-        {
-            Some(value.clone())
-        }
-        _ => None,
-    }
-}
-
-/// The programs, subcommands, flags and settings of a command line.
-fn command_words(line: &str) -> Vec<String> {
-    let mut call = call::Call::default();
-    shell::read(line, &[], ".", &mut call);
-    let is_word = |mention: &&call::Mention| {
-        use super::Role::{Command, Flag, Program};
-        matches!(mention.role(), Program | Flag) || (mention.role() == Command && mention.usage == call::Usage::Reads)
-    };
-    let names = call.mentions.iter().filter(is_word).map(|mention| mention.name.clone());
-    let settings = crate::episode::pattern!(r"(?:\A| )([A-Z][A-Z_]+=[a-z.01/]{1,12}) ")
-        .captures_iter(line)
-        .map(|found| found[1].to_owned());
-    names.chain(settings).filter(|word| !record::is_record(word)).collect()
 }
 
 impl Remedy {

@@ -2,10 +2,12 @@
 
 use ttse_host_api::Scope;
 
-use super::WorkedCall;
 use super::fact::{DeadEnd, Listing, Member, Standing};
-use super::tip::{Feature, Recovery, Remedy};
-use super::{Asset, Origin, Place, Role};
+use super::tip::{Recovery, Remedy};
+use super::{Asset, Origin, WorkedCall};
+use crate::episode::feature::Feature;
+use crate::episode::{Place, Role};
+use crate::text::{is_plain_name, pattern};
 
 /// Of a listing with more names than this, only those that were used or asked about are shown.
 const SHOWN_IN_FULL: usize = 40;
@@ -25,8 +27,8 @@ pub fn code(call: &str) -> String {
 
 /// Text that can neither close our block nor open a tag of its own, nor hide characters.
 pub fn inert(text: &str) -> String {
-    let text = crate::episode::pattern!(r"<(\s*/|[A-Za-z|!?])").replace_all(text, "‹$1");
-    crate::episode::pattern!(r"[\p{Cf}\p{Zl}\p{Zp}\p{Cc}--\n]").replace_all(&text, " ").into_owned()
+    let text = pattern!(r"<(\s*/|[A-Za-z|!?])").replace_all(text, "‹$1");
+    pattern!(r"[\p{Cf}\p{Zl}\p{Zp}\p{Cc}--\n]").replace_all(&text, " ").into_owned()
 }
 
 /// An asset as a task in this scope is told it.
@@ -45,8 +47,7 @@ pub fn qualified(text: String, asset: &Asset, task: &Scope) -> String {
 
 /// A name as it is if it is plain, else quoted.
 pub fn name(name: &str) -> String {
-    let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-./~:+@#$".contains(c));
-    if is_plain { name.to_owned() } else { quoted(name) }
+    if is_plain_name(name) { name.to_owned() } else { quoted(name) }
 }
 
 pub fn names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {

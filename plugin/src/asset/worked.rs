@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Place;
 use crate::episode::call::{self, Call, Effect, Language, Usage, shell, sql};
 use crate::episode::finding::Finding;
-use crate::episode::{Step, failure, record};
+use crate::episode::{Place, Step, failure, record};
 
 /// A longer call costs more to read than it saves.
 const LONGEST: usize = 300;

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use ttse_host_api::Scope;
 
 use super::{BankError, Ledger, Shelf};
-use crate::asset::{Asset, AssetId, Change, Evidence, Key, Stance, Status, scope_of_results};
+use crate::asset::{Asset, AssetId, Change, Evidence, Stance, Status, scope_of_results};
 use crate::clock::Time;
-use crate::episode::{EpisodeId, Step};
+use crate::episode::{EpisodeId, Key, Step};
 
 #[derive(Debug, Default)]
 pub struct Draft {

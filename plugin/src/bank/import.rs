@@ -14,11 +14,12 @@ use super::tables::{Column, Table, tables};
 use super::{Bank, BankError, Ledger};
 use crate::asset::{Asset, AssetId, Evidence, Version};
 use crate::clock::Time;
+use crate::episode::Episode;
 use crate::episode::failure::Failure;
 use crate::episode::feedback::Feedback;
 use crate::episode::figures::Figures;
-use crate::episode::{Episode, head};
 use crate::ontology::escalation::Escalation;
+use crate::text::head;
 
 /// Many times the largest episode.
 const LONGEST_ROW: usize = 64 << 20;

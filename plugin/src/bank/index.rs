@@ -14,7 +14,7 @@ use tantivy::{IndexSettings, InvertedIndexReader, SegmentReader, TantivyDocument
 use super::Slot;
 use crate::asset::terms::Analyzer;
 use crate::asset::{Asset, Status};
-use crate::episode::digest;
+use crate::text::digest;
 
 /// The asset's own words, and the requests that needed it.
 const FIELDS: [Field; 2] = [Field::from_field_id(0), Field::from_field_id(1)];

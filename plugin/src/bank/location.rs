@@ -31,7 +31,7 @@ impl Location {
                 (parent.join(&name[..16]), Some(server))
             }
             // It would become a folder with the password in its name.
-            Some(pairs) if crate::episode::pattern!("(?:^|[/ ])(?:host|dbname|password)=").is_match(pairs) => {
+            Some(pairs) if crate::text::pattern!("(?:^|[/ ])(?:host|dbname|password)=").is_match(pairs) => {
                 return Err(BankError::Address("write it as postgres://user:password@host/database".into()));
             }
             Some(folder) => (folder.into(), None),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use ttse_host_api::Scope;
 
-use crate::asset::{Asset, AssetId, Key, Status};
+use crate::asset::{Asset, AssetId, Status};
+use crate::episode::Key;
 use crate::episode::failure::Failure;
 
 /// An asset's position on its shelf, which never changes.

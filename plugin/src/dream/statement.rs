@@ -2,7 +2,7 @@
 //!
 //! A wrong merge loses knowledge and a missed one costs a line, so names, numbers and order always count.
 
-use crate::episode::{is_one_of, pattern};
+use crate::text::{is_one_of, pattern};
 
 /// One reading of a statement. Two that are about the same and say otherwise are in conflict.
 pub struct Claim {

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Episode;
-use crate::asset::AssetId;
-use crate::asset::checkpoint::Checkpoint;
+use super::checkpoint::Checkpoint;
+use super::{AssetId, Episode};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Attribution {

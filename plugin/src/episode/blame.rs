@@ -1,9 +1,9 @@
 //! Which of a call's names an error says does not exist.
 
+use super::Role;
 use super::call::{Call, Language, Mention, Usage};
 use super::failure::says_absent;
-use super::{is_one_of, pattern};
-use crate::asset::Role;
+use crate::text::{is_one_of, pattern};
 
 /// The roles that the wording of a line allows.
 fn roles(wording: &str) -> &'static [Role] {

@@ -9,8 +9,8 @@ use super::call::{self, Language, Lookup, Shape, argument, path};
 use super::finding::Finding;
 use super::listing::{self, MOST_NAMES};
 use super::rows::{self, Rows};
-use super::{Episode, Step, glossary, is_one_of, pattern, record};
-use crate::asset::{Place, Role, tip};
+use super::{Episode, Place, Role, Step, glossary, record};
+use crate::text::{is_one_of, pattern};
 
 /// Ends a pointer to an object's keys, as opposed to its values.
 const KEYS: &str = "~";
@@ -84,7 +84,8 @@ fn place_listed(source: &Step, user: &Step, used: &Place) -> Option<Place> {
     let is_given = |container: &String| given.iter().any(|value| used.role.same(&path::join(".", value), container));
     let is_about = match used.role {
         Role::Table => {
-            source.tool == user.tool || pattern!(r"(?i)tables|schema|表").is_match(super::head(&source.output, 40))
+            source.tool == user.tool
+                || pattern!(r"(?i)tables|schema|表").is_match(crate::text::head(&source.output, 40))
         }
         // A shell's ways to list a folder are known, and its other programs print paths for other reasons.
         Role::File => source.language == Language::Fields,
@@ -175,7 +176,7 @@ pub fn is_safe(step: &Step, place: &Place, pointer: &str, name: &str) -> bool {
     // `dana-laptop`, in the answer about `dana`, is hers.
     let is_setting = |(key, value): (&String, &Value)| {
         is_one_of!(key, "url path endpoint method limit page")
-            || tip::constant(key, value).is_some_and(|value| !name.contains(&value))
+            || argument::constant(key, value).is_some_and(|value| !name.contains(&value))
     };
     let asks_for_names = match step.language {
         Language::Fields => step.args.as_object().into_iter().flatten().all(is_setting),

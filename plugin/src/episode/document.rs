@@ -3,8 +3,8 @@
 //! An episode keeps only their start, so a running task holds on to the latest few until it is seen what they were for.
 
 use super::call::{Effect, Language};
-use super::{Step, catalogue, pattern, record, rows};
-use crate::asset::Place;
+use super::{Place, Step, catalogue, record, rows};
+use crate::text::pattern;
 
 /// A location names this many ancestors, the innermost ones.
 const MOST_ANCESTORS: usize = 4;

@@ -2,8 +2,8 @@
 
 use super::call::shell::{self, Piece};
 use super::call::{Call, Effect, routine};
-use super::{failure, head, pattern};
-use crate::asset::Role;
+use super::{Role, failure};
+use crate::text::{head, pattern};
 
 /// A rejection comes first in an output, and a summary last.
 const READ_BYTES: usize = 4_096;

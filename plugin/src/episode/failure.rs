@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Call, Language, Usage};
-use super::{blame, head, is_one_of, pattern, record};
-use crate::asset::Role;
+use super::{Role, blame, record};
+use crate::text::{head, is_one_of, pattern};
 
 /// An error states its cause near its start.
 const READ_BYTES: usize = 4_096;
@@ -281,7 +281,7 @@ fn opens_errors(word: &str, action: &str) -> bool {
     };
     is_common(word)
         || word.strip_suffix('s').is_some_and(is_common)
-        || super::words(action).any(|part| part.eq_ignore_ascii_case(word))
+        || crate::text::words(action).any(|part| part.eq_ignore_ascii_case(word))
 }
 
 fn has_value(args: &Value, word: &str) -> bool {

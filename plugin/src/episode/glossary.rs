@@ -1,6 +1,6 @@
 //! The English words for those in a Chinese name, so that the rules need one vocabulary.
 
-use super::words;
+use crate::text::words;
 
 /// Chinese sets no spaces, so each entry is looked for anywhere in a name.
 const GLOSSARY: &[(&str, &str)] = &[

@@ -6,9 +6,11 @@ pub mod attribution;
 mod blame;
 pub mod call;
 pub mod catalogue;
+pub mod checkpoint;
 pub mod document;
 pub mod exit;
 pub mod failure;
+pub mod feature;
 pub mod feedback;
 pub mod figures;
 pub mod finding;
@@ -18,16 +20,18 @@ pub mod page;
 pub mod record;
 pub mod rows;
 pub mod secret;
+mod subject;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ttse_host_api::{CallKind, Scope, Usage, Verdict};
 
-use crate::asset::AssetId;
 use crate::clock::Time;
+use crate::text::{digest, head};
 use call::{Effect, Language};
 use failure::Failure;
 use finding::Finding;
+pub use subject::{Key, Place, Role};
 
 /// A task counts as a success from this score up.
 const SUCCESS: f64 = 0.8;
@@ -39,6 +43,16 @@ pub struct EpisodeId(pub String);
 impl EpisodeId {
     pub fn random() -> Self {
         Self(uuid::Uuid::new_v4().simple().to_string())
+    }
+}
+
+/// Identifies an asset. An episode knows no more of the assets that it met.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AssetId(pub String);
+
+impl std::fmt::Display for AssetId {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(&self.0)
     }
 }
 
@@ -235,52 +249,4 @@ impl Step {
     pub fn excerpt(&self) -> String {
         format!("{} {} → {}", self.tool, head(&self.args.to_string(), 300), head(&self.output, 500))
     }
-}
-
-/// At most the first `bytes` of a text.
-pub fn head(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
-}
-
-/// A short hash that is the same in every release.
-pub fn digest(text: &str) -> u32 {
-    let [a, b, c, d, ..] = *blake3::hash(text.as_bytes()).as_bytes();
-    u32::from_le_bytes([a, b, c, d])
-}
-
-/// Compiles one of our own patterns on first use.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("our own patterns are valid"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
-
-/// Whether a word is in a space-separated vocabulary, ignoring case.
-macro_rules! is_one_of {
-    ($word:expr, $vocabulary:expr) => {{
-        static WORDS: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
-            std::sync::LazyLock::new(|| $vocabulary.split_whitespace().collect());
-        let word: &str = $word;
-        WORDS.contains(word)
-            || (word.bytes().any(|b| b.is_ascii_uppercase()) && WORDS.contains(&*word.to_ascii_lowercase()))
-    }};
-}
-pub(crate) use is_one_of;
-
-/// The words of an identifier or a text: `getUser_id` gives `get`, `User` and `id`.
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).flat_map(|mut rest| {
-        std::iter::from_fn(move || {
-            let hump = rest
-                .as_bytes()
-                .windows(2)
-                .position(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-            let word;
-            (word, rest) = rest.split_at(hump.map_or(rest.len(), |at| at + 1));
-            (!word.is_empty()).then_some(word)
-        })
-    })
 }

@@ -2,8 +2,9 @@
 //!
 //! When in doubt a text is a record: a lost name costs one look-up, and a kept record is a leak.
 
+use super::glossary;
 use super::secret::MASK;
-use super::{glossary, is_one_of};
+use crate::text::is_one_of;
 
 /// No name is longer.
 const LONGEST_NAME: usize = 96;
@@ -71,6 +72,6 @@ fn is_record_noun(word: &str) -> bool {
 
 /// Whether a result holds personal details.
 pub fn is_personal(output: &str) -> bool {
-    super::pattern!(r#"(?i-u)[a-z0-9]@[a-z0-9-]+\.[a-z]|["'](?:e?mail|phone|dob|ssn|address|(?:first|last|full)_?name|birth\w*)["']"#)
+    crate::text::pattern!(r#"(?i-u)[a-z0-9]@[a-z0-9-]+\.[a-z]|["'](?:e?mail|phone|dob|ssn|address|(?:first|last|full)_?name|birth\w*)["']"#)
         .is_match(output)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{is_one_of, pattern};
+use crate::text::{is_one_of, pattern};
 
 /// A result as a table.
 #[derive(Debug, Default, PartialEq)]

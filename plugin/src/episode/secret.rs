@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use ttse_host_api::PostTool;
 
-use super::{head, pattern};
+use crate::text::{head, pattern};
 
 /// What stands in for a secret.
 pub const MASK: &str = "[masked]";

@@ -6,13 +6,14 @@ use super::kinds::{self, NEARLY_ALL, Run, Sample, share};
 use super::origins::{self, Arguments, Source};
 use super::propose::Sketch;
 use super::triggers;
-use crate::asset::checkpoint::{Checkpoint, Fields};
 use crate::asset::skill::{self, LONGEST_NAME};
 use crate::asset::tip::WITNESSES_NEEDED;
 use crate::asset::wording::{code, quoted};
 use crate::asset::{Kind, wording};
 use crate::episode::call::{self, Call, Effect, Language, shell, sql};
-use crate::episode::{Step, digest, head, record, words};
+use crate::episode::checkpoint::{Checkpoint, Fields};
+use crate::episode::{Step, record};
+use crate::text::{digest, head, words};
 
 /// A step that only some runs need is kept from this share up, if a later step uses its result.
 const SOMETIMES: f64 = 0.15;

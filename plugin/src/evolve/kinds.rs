@@ -8,7 +8,8 @@ use super::{origins, triggers};
 use crate::asset::skill;
 use crate::episode::call::{Effect, Language};
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Outcome, Step, is_one_of, words};
+use crate::episode::{Episode, Outcome, Step};
+use crate::text::{is_one_of, words};
 
 /// Three runs to tell a habit from chance, and one to check it on.
 pub const RUNS_NEEDED: usize = 4;

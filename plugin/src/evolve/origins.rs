@@ -5,9 +5,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::kinds::{Move, Run, share};
 use super::people;
 use super::triggers::leaves;
-use crate::asset::checkpoint::Fields;
-use crate::asset::tip::{self, WITNESSES_NEEDED};
+use crate::asset::tip::WITNESSES_NEEDED;
 use crate::asset::wording;
+use crate::episode::call::argument;
+use crate::episode::checkpoint::Fields;
 use crate::episode::{Step, record};
 
 /// A value of fewer bytes turns up anywhere by chance.
@@ -60,7 +61,7 @@ pub fn of(action: &str, runs: &[&Run]) -> Arguments {
             repeats.extend(distinct.iter().filter(is_list).map(|source| (*source).clone()));
             seen.extend(distinct.into_iter().cloned());
         }
-        let values: IndexSet<_> = calls.iter().map(|call| tip::constant(key, &call.args[key])).collect();
+        let values: IndexSet<_> = calls.iter().map(|call| argument::constant(key, &call.args[key])).collect();
         let sources = match values.into_iter().collect::<Vec<_>>().as_slice() {
             // What a user said or a result brought is that task's own, however often it was the same.
             [Some(value)]

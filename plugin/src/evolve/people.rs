@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::kinds::Run;
 use super::triggers::leaves;
-use crate::episode::{is_one_of, words};
+use crate::text::{is_one_of, words};
 
 /// How many different people these runs were about. A run that names nobody counts as one.
 pub fn count(runs: &[&Run]) -> usize {

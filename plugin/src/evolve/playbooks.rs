@@ -12,7 +12,7 @@ use super::propose::Sketch;
 use super::triggers;
 use crate::asset::{Asset, Kind, Playbook};
 use crate::episode::call::Effect;
-use crate::episode::{is_one_of, words};
+use crate::text::{is_one_of, words};
 
 /// A playbook for each team that recurs: the same skills and subagents, making the same change.
 pub fn playbooks<'r, 'a>(runs: &'r [Run<'a>], skills: &[&Asset]) -> Vec<Sketch<'r, 'a>> {

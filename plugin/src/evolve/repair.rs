@@ -3,12 +3,13 @@
 use super::distil::{FAILURES_HEADING, Merged, call_words, failure_words};
 use super::kinds::Run;
 use super::recorded::Records;
-use crate::asset::checkpoint::Checkpoint;
 use crate::asset::tip::WITNESSES_NEEDED;
 use crate::asset::{Asset, AssetId, Status, skill};
 use crate::clock::Time;
 use crate::episode::attribution::Repair;
-use crate::episode::{Episode, Outcome, pattern};
+use crate::episode::checkpoint::Checkpoint;
+use crate::episode::{Episode, Outcome};
+use crate::text::pattern;
 
 /// For each procedure in use that was blamed, the changed one and its cause. It is an asset of its own, so that the old
 /// one stays in use until a person decides.

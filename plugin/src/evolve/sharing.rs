@@ -10,8 +10,9 @@ use crate::asset::{Asset, AssetId, Kind, Origin, Status};
 use crate::bank::Bank;
 use crate::clock::Time;
 use crate::curate::{self, CurateError, LONGEST_TEXT};
+use crate::episode::record;
 use crate::episode::secret::Masker;
-use crate::episode::{pattern, record};
+use crate::text::pattern;
 
 const FILE_NAME: &str = "SKILL.md";
 

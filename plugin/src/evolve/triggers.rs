@@ -5,11 +5,12 @@ use serde_json::Value;
 
 use super::kinds::{RUNS_NEEDED, Run, share};
 use super::people;
-use crate::asset::checkpoint::Fields;
 use crate::asset::terms::{self, Analyzer};
 use crate::episode::call::Language;
-use crate::episode::{Episode, Outcome, head, pattern, record, words};
+use crate::episode::checkpoint::Fields;
+use crate::episode::{Episode, Outcome, record};
 use crate::recall::procedure::TRIGGERS_OPENING;
+use crate::text::{head, pattern, words};
 
 const MOST_WORDS: usize = 6;
 /// A word of fewer people than this may be somebody's own.
@@ -71,7 +72,7 @@ fn candidates(request: &str) -> Vec<String> {
 
 /// Words of any spoken request, which the stop words of a search can afford to keep.
 fn is_courtesy(word: &str) -> bool {
-    crate::episode::is_one_of!(
+    crate::text::is_one_of!(
         word,
         "really actually kindly hope hoping wondering looking trying assist assistance possible wanted sure bit today recently \
          morning afternoon dear regards sorry going got know"

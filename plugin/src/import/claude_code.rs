@@ -7,7 +7,7 @@ use ttse_host_api::Scope;
 
 use super::Inputs;
 use super::run::{self, Recorder};
-use crate::episode::pattern;
+use crate::text::pattern;
 
 /// More agents than this never work at once, so the oldest has finished.
 const MOST_OPEN: usize = 32;

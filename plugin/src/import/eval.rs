@@ -14,7 +14,8 @@ use crate::asset::{Asset, AssetId};
 use crate::bank::{Bank, BankError};
 use crate::config::Config;
 use crate::episode::finding::Finding;
-use crate::episode::{Denial, Episode, Step, head};
+use crate::episode::{Denial, Episode, Step};
+use crate::text::head;
 
 /// How much of a call or a result an example shows.
 const EXAMPLE_BYTES: usize = 300;

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use crate::episode::pattern;
+use crate::text::pattern;
 
 /// Lists and quotes within one another.
 pub const DEEPEST: usize = 32;

@@ -21,7 +21,7 @@ use serde::Serialize;
 use serde_json::Value;
 use ttse_host_api::Scope;
 
-use crate::episode::pattern;
+use crate::text::pattern;
 use json::Piece;
 use run::{Recorder, Run};
 use statement::Statement;

@@ -9,8 +9,8 @@ use crate::asset::{Asset, Kind, Origin, terms};
 use crate::bank::spending::Charge;
 use crate::bank::{Bank, BankError};
 use crate::clock::Time;
-use crate::episode::head;
 use crate::services::llm::{Llm, LlmError};
+use crate::text::head;
 
 /// Few enough for a small model to answer in time.
 const STATEMENTS_PER_QUESTION: usize = 8;

@@ -7,7 +7,7 @@ use ttse_host_api::{CallKind, PostTask, PostTool, PreTask, PreTool, Scope, Usage
 use super::{Item, anthropic, openai};
 use crate::clock::Time;
 use crate::episode::failure::looks_failed;
-use crate::episode::head;
+use crate::text::head;
 
 /// More than a task reads of any text, so that it still knows when a result was cut.
 const TEXT_BYTES: usize = 256 * 1024;

@@ -2,10 +2,10 @@
 
 use super::facts::REACH;
 use super::routines;
-use crate::asset::{Place, Role};
 use crate::episode::call::{Call, Position, path};
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Step, is_one_of};
+use crate::episode::{Episode, Place, Role, Step};
+use crate::text::is_one_of;
 
 /// The later step that got round a missing name, and the name that it used.
 pub fn substitute(episode: &Episode, failed: usize, place: &Place, missing: &str) -> Option<(usize, String)> {

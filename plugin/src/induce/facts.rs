@@ -1,10 +1,9 @@
 //! Mines observations and dead ends. The rules are those of verifying, with what only hindsight can add.
 
 use super::Lesson;
-use crate::asset::{Place, Role};
 use crate::episode::call::Call;
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Step};
+use crate::episode::{Episode, Place, Role, Step};
 use crate::verify::facts;
 
 /// How many steps apart a cause and its effect can be.

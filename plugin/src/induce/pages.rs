@@ -2,11 +2,12 @@
 
 use super::Lesson;
 use super::recoveries::{features, put_trial, support};
-use crate::asset::tip::{Feature, Remedy, Trial};
-use crate::asset::{Asset, AssetId, Check, Key, Recovery, Status};
+use crate::asset::tip::{Remedy, Trial};
+use crate::asset::{Asset, AssetId, Check, Recovery, Status};
+use crate::episode::feature::Feature;
 use crate::episode::page::aim::Aim;
 use crate::episode::page::{MOST_REVEALED, Scene, location};
-use crate::episode::{Episode, Step};
+use crate::episode::{Episode, Key, Step};
 
 fn aim(step: &Step) -> Option<&Aim> {
     step.scene.as_ref()?.aims.first()

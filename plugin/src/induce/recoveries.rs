@@ -6,12 +6,15 @@ use serde_json::Value;
 
 use super::Lesson;
 use super::facts::REACH;
-use crate::asset::tip::{self, Feature, Judgement, Remedy, Trial, WITNESSES_NEEDED};
-use crate::asset::{Asset, AssetId, Check, Key, Kind, Recovery, Role, Stance, Status, scope_of_results};
+use crate::asset::tip::{Judgement, Remedy, Trial, WITNESSES_NEEDED};
+use crate::asset::{Asset, AssetId, Check, Kind, Recovery, Stance, Status, scope_of_results};
+use crate::episode::call::argument;
 use crate::episode::call::{self, Effect, Language};
 use crate::episode::failure::Cause;
+use crate::episode::feature::{self, Feature};
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Step, exit, is_one_of, pattern, record, secret, words};
+use crate::episode::{Episode, Key, Role, Step, exit, record, secret};
+use crate::text::{is_one_of, pattern, words};
 
 /// A command that changed in more words than this is another command.
 const MOST_REWORDED: usize = 3;
@@ -44,7 +47,7 @@ pub fn features(episode: &Episode, at: usize) -> Vec<Feature> {
         episode.steps[..step.after_steps.min(at)].iter().filter(|step| step.succeeded()).map(|step| &step.action);
     let done: indexmap::IndexSet<&String> = episode.earlier_actions.iter().chain(done).collect();
     let seen = step.scene.iter().flat_map(|scene| scene.features.clone());
-    seen.chain(tip::features(&step.args, step.language)).chain(done.into_iter().cloned().map(Feature::After)).collect()
+    seen.chain(feature::of(&step.args, step.language)).chain(done.into_iter().cloned().map(Feature::After)).collect()
 }
 
 /// The next attempt at what a failed step tried to do.
@@ -103,7 +106,7 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
         if before.findings.iter().any(lacks_file) {
             return None;
         }
-        let old = tip::arguments(&before.args).find(|(old, _)| *old == key).map(|(_, value)| value);
+        let old = argument::all(&before.args).find(|(old, _)| *old == key).map(|(_, value)| value);
         let supplies =
             |step: &Step, text: &str| step.output.contains(text) || (text == secret::MASK && step.tool != before.tool);
         let supplier = value.and_then(Value::as_str).and_then(|text| between.iter().rfind(|step| supplies(step, text)));
@@ -115,7 +118,7 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
                 return None;
             }
             (None, Some(value)) => Remedy::Set {
-                to: tip::constant(&key, value)
+                to: argument::constant(&key, value)
                     .or_else(|| form(value, old.unwrap_or(&Value::Null)))
                     .or_else(|| bound(value, &before.output)),
                 key,
@@ -128,8 +131,8 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
 
 fn reworded(before: &Step, after: &Step) -> Option<Remedy> {
     let only_in = |step: &Step, other: &Step| -> Vec<String> {
-        let theirs = tip::features(&other.args, other.language);
-        let ours = tip::features(&step.args, step.language).into_iter().filter(|feature| !theirs.contains(feature));
+        let theirs = feature::of(&other.args, other.language);
+        let ours = feature::of(&step.args, step.language).into_iter().filter(|feature| !theirs.contains(feature));
         ours.filter_map(|feature| if let Feature::Says(word) = feature { Some(word) } else { None }).collect()
     };
     let (from, to) = (only_in(before, after), only_in(after, before));
@@ -138,7 +141,7 @@ fn reworded(before: &Step, after: &Step) -> Option<Remedy> {
 
 /// The one argument in which two calls differ, with its new value.
 fn changed_argument<'a>(before: &'a Value, after: &'a Value) -> Option<(String, Option<&'a Value>)> {
-    let [before, after] = [before, after].map(|args| tip::arguments(args).collect::<indexmap::IndexMap<_, _>>());
+    let [before, after] = [before, after].map(|args| argument::all(args).collect::<indexmap::IndexMap<_, _>>());
     let dropped = before.keys().filter(|key| !after.contains_key(*key));
     let mut changed = after.keys().filter(|key| before.get(*key) != after.get(*key)).chain(dropped);
     match (changed.next(), changed.next()) {

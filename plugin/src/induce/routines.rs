@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::Lesson;
-use crate::asset::routine::{Routine, toolchain};
+use crate::asset::routine::toolchain;
 use crate::asset::{Asset, Check, Kind, Stance, Status, scope_of_results};
+use crate::episode::call::routine::Routine;
 use crate::episode::call::{self, Call, Effect, Language, routine, shell};
 use crate::episode::failure::Cause;
 use crate::episode::finding::Finding;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::breach::Breach;
 use super::pack::{Constraint, Mode};
 use super::rules::{Rules, Workflows, schema_faults, unmet};
-use crate::episode::pattern;
+use crate::text::pattern;
 
 /// Chinese text may have it in full-width punctuation.
 const CITATION: &str = r"(?i)[\[【]source\s*[:：]\s*([0-9]{1,9})\s*[\]】]";

@@ -13,8 +13,8 @@ use super::rules::{Rules, Workflows, argument_faults, arguments, fold};
 use super::ruling::{AWAITS_A_PERSON, Denials, Pressure, Ruling};
 use super::succeeded::{MAX_NAME_BYTES, MAX_TOOLS, Succeeded};
 use super::{Ontology, answer, claims};
-use crate::episode::head;
 use crate::episode::secret::{Masker, Met};
+use crate::text::head;
 
 /// How much of the user's words is kept, for reviewers, and to find concepts and an edited pack's triggers in.
 const MAX_SAID_BYTES: usize = 8 << 10;

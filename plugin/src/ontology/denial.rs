@@ -6,7 +6,8 @@ use super::{Breach, Ontology, Rules};
 use crate::asset::tip::WITNESSES_NEEDED;
 use crate::asset::{Asset, Change, Check, Evidence, Kind, Reminder, Stance, Status, scope_of_results, terms};
 use crate::bank::{BankError, Ledger};
-use crate::episode::{Denial, Episode, EpisodeId, head};
+use crate::episode::{Denial, Episode, EpisodeId};
+use crate::text::head;
 
 /// A denial, with where it happened.
 #[derive(Debug, Clone, Serialize)]

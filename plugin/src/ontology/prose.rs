@@ -15,7 +15,7 @@ use super::rules::{Rules, fold};
 
 macro_rules! named {
     ($name:ident, $pattern:expr) => {
-        static $name: LazyLock<&Regex> = LazyLock::new(|| crate::episode::pattern!($pattern));
+        static $name: LazyLock<&Regex> = LazyLock::new(|| crate::text::pattern!($pattern));
     };
 }
 

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use ttse_host_api::Scope;
 
 use crate::bank::{Bank, BankError, create_private};
-use crate::episode::head;
+use crate::text::head;
 
 /// More tools, and longer names, than any host has. A host that makes up names cannot grow a task without bound.
 pub(super) const MAX_TOOLS: usize = 2_048;

@@ -14,11 +14,11 @@ use crate::bank::{Bank, BankError, Workspace};
 use crate::clock::Time;
 use crate::config::Config;
 use crate::dream::Dreamer;
-use crate::episode::digest;
 use crate::episode::feedback::Feedback;
 use crate::episode::secret::Masker;
 use crate::induce::learner::Learner;
 use crate::recall::Query;
+use crate::text::digest;
 use crate::verify::{Gives, Task};
 
 /// How long a task waits for its workspace's first load. After that it starts without experience.

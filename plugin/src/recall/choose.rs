@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::rank::{Audience, Candidate};
-use crate::asset::{Asset, Check, Key, Place, Role, Status, WorkedCall};
+use crate::asset::{Asset, Check, Status, WorkedCall};
 use crate::bank::draft::Draft;
+use crate::episode::{Key, Place, Role};
 use crate::verify::warn::absence;
 
 /// A match this far below the best one is noise.

@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 use ttse_host_api::CallKind;
 
 use super::rank::Audience;
-use crate::asset::{Asset, Check, Key, Kind, skill, terms, wording};
+use crate::asset::{Asset, Check, Kind, skill, terms, wording};
+use crate::episode::Key;
 
 /// One shared word is chance, unless the request or the description has few more than that.
 const FEW_TERMS: usize = 3;

@@ -7,7 +7,7 @@ use ttse_host_api::{Item, Recall, Scope};
 
 use crate::asset::{Asset, AssetId, Check, Status, wording};
 use crate::bank::{Shelf, Workspace};
-use crate::episode::head;
+use crate::text::head;
 
 /// More than a context window keeps between two compactions.
 const MOST_TOLD: usize = 192;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::rank::{Audience, Candidate};
 use crate::asset::routine::toolchain;
-use crate::asset::{Asset, Check, Listing, Role};
-use crate::episode::{head, is_one_of, pattern};
+use crate::asset::{Asset, Check, Listing};
+use crate::episode::Role;
+use crate::text::{head, is_one_of, pattern};
 
 /// In a monorepo with more, the packages that the request names come first.
 const MOST_ROUTINES: usize = 6;

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::asset::{Asset, Check, Kind, Status};
 use crate::bank::{Bank, BankError, Ledger, Slot, Workspace};
-use crate::episode::digest;
 use crate::services::embedder::{EmbedError, Embedder, Vector};
+use crate::text::digest;
 
 /// Texts for each request and transaction. Some services take no more.
 const BATCH: usize = 32;

@@ -1,8 +1,8 @@
 //! After a call: how it stands with the skills that the task was given.
 
 use super::warn::Remarks;
-use crate::asset::checkpoint::Checkpoint;
 use crate::asset::{Skill, SkillStep};
+use crate::episode::checkpoint::Checkpoint;
 use crate::episode::{Episode, Step};
 
 /// Adds a step that was skipped on the way to this call, and a checkpoint that its result fails.

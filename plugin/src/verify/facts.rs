@@ -5,9 +5,10 @@
 use std::sync::Arc;
 
 use crate::asset::fact::{Source, Standing};
-use crate::asset::{Asset, Check, DeadEnd, Kind, Listing, Place, Role, Stance, Status, scope_of_results, wording};
+use crate::asset::{Asset, Check, DeadEnd, Kind, Listing, Stance, Status, scope_of_results, wording};
 use crate::bank::draft::{Editor, Testimony};
 use crate::episode::finding::Finding;
+use crate::episode::{Place, Role};
 
 /// A FACT that a result has just proved wrong, as it was before.
 #[derive(Debug)]

@@ -15,16 +15,16 @@ use indexmap::IndexSet;
 use serde_json::Value;
 use ttse_host_api::{Advice, PostTask, PostTool, PreTask, PreTool, Recall, Verdict};
 
-use crate::asset::tip::{self, Feature};
-use crate::asset::{AssetId, Key};
+use crate::asset::AssetId;
 use crate::bank::Workspace;
 use crate::bank::draft::{Draft, Editor};
 use crate::clock::Time;
 use crate::episode::call::{self, Call, Effect, Position};
+use crate::episode::feature::{self, Feature};
 use crate::episode::figures::LIKELY_TO_FAIL;
 use crate::episode::page::Scene;
 use crate::episode::secret::{Masker, Met};
-use crate::episode::{Denial, Episode, EpisodeId, Shown, Step, Turn, catalogue, failure, finding};
+use crate::episode::{Denial, Episode, EpisodeId, Key, Shown, Step, Turn, catalogue, failure, finding};
 use repeat::Repeats;
 use sight::Sight;
 use warn::{Disturbed, Knowledge, Remarks};
@@ -186,7 +186,7 @@ impl Task {
     /// Records that the ontology denied a call or, without one, the answer.
     pub fn denied(&mut self, call: Option<&PreTool>, rules: Vec<String>, message: &str) {
         if self.episode.denials.len() < MOST_TRACKED && self.bytes < MOST_BYTES {
-            let tool = call.map(|call| crate::episode::head(&call.tool, MOST_TRACKED).to_owned());
+            let tool = call.map(|call| crate::text::head(&call.tool, MOST_TRACKED).to_owned());
             let args = call.map_or(Value::Null, |call| self.read(&call.tool, &call.args).0);
             let message = self.masker.excerpt(message, TURN_BYTES, &mut self.secrets);
             self.bytes += message.len() + args.to_string().len();
@@ -305,10 +305,10 @@ impl Task {
         let (after_steps, advice) = pending
             .map_or((self.episode.steps.len(), Advice::default()), |pending| (pending.after_steps, pending.advice));
         let step = Step {
-            tool: crate::episode::head(&result.tool, MOST_TRACKED).to_owned(),
+            tool: crate::text::head(&result.tool, MOST_TRACKED).to_owned(),
             kind: result.kind,
             args,
-            action: crate::episode::head(&call.action, MOST_TRACKED).to_owned(),
+            action: crate::text::head(&call.action, MOST_TRACKED).to_owned(),
             effect: call.effect,
             language: call.language,
             fingerprint,
@@ -354,7 +354,7 @@ impl Task {
 
     fn features(&self, args: &Value, language: call::Language, scene: &Option<Scene>) -> Vec<Feature> {
         let seen = scene.iter().flat_map(|scene| scene.features.clone());
-        seen.chain(tip::features(args, language)).chain(self.actions.iter().cloned().map(Feature::After)).collect()
+        seen.chain(feature::of(args, language)).chain(self.actions.iter().cloned().map(Feature::After)).collect()
     }
 
     fn say(&mut self, opening: &str, remarks: Remarks) -> Option<String> {
@@ -368,7 +368,7 @@ impl Task {
 
     fn record_shown(&mut self, text: &str, assets: impl Iterator<Item = Shown>) {
         self.episode.injected_chars += text.chars().count();
-        self.episode.injected_tokens += crate::services::llm::tokens(text);
+        self.episode.injected_tokens += crate::text::tokens(text);
         for shown in assets {
             if self.episode.shown.len() < MOST_TRACKED && !self.episode.shown.contains(&shown) {
                 self.episode.shown.push(shown);

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::facts::Contradiction;
 use super::warn::{Knowledge, Remarks};
-use crate::asset::tip::{Feature, Remedy};
-use crate::asset::{Asset, Check, Role, Status, wording};
+use crate::asset::tip::Remedy;
+use crate::asset::{Asset, Check, Status, wording};
+use crate::episode::Role;
 use crate::episode::Step;
+use crate::episode::feature::Feature;
 use crate::episode::finding::Finding;
 
 impl Knowledge<'_> {

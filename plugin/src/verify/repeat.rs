@@ -20,7 +20,7 @@ const VARIATIONS_IN_A_RUT: usize = 2;
 pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &str, args: &Value) -> u64 {
     fn text(into: &mut Vec<u8>, text: &str) {
         into.extend(text.len().to_le_bytes());
-        into.extend(crate::episode::head(text, 1 << 16).as_bytes());
+        into.extend(crate::text::head(text, 1 << 16).as_bytes());
     }
     fn value(into: &mut Vec<u8>, json: &Value) {
         match json {

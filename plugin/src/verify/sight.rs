@@ -8,14 +8,15 @@ use rustc_hash::FxHashSet;
 
 use super::facts::Contradiction;
 use super::warn::{Knowledge, Remarks};
-use crate::asset::tip::{Feature, Remedy};
-use crate::asset::{Asset, Check, Key, Listing, Role, Status, wording};
+use crate::asset::tip::Remedy;
+use crate::asset::{Asset, Check, Listing, Status, wording};
 use crate::clock::Time;
 use crate::episode::document::{self, Document, Outline};
 use crate::episode::failure::Cause;
+use crate::episode::feature::Feature;
 use crate::episode::finding::Finding;
 use crate::episode::page::{Page, label, location};
-use crate::episode::{Episode, Step};
+use crate::episode::{Episode, Key, Role, Step};
 
 /// A call uses what the agent has just read.
 const MOST_DOCUMENTS: usize = 3;

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use ttse_host_api::Scope;
 
-use crate::asset::tip::Feature;
-use crate::asset::{Asset, Check, Key, Place, Role, Status, wording};
+use crate::asset::{Asset, Check, Status, wording};
 use crate::bank::Shelf;
 use crate::bank::draft::Draft;
 use crate::clock::Time;
 use crate::episode::call::{Call, Language, Mention, Usage, argument};
+use crate::episode::feature::Feature;
+use crate::episode::{Key, Place, Role};
 
 /// More reasons than this would not be read.
 const MOST_REASONS: usize = 3;

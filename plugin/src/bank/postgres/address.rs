@@ -43,7 +43,7 @@ impl Address {
             value.map(|value| percent_decode_str(value).decode_utf8_lossy().into_owned())
         };
         let schema = take("schema").map_or(SCHEMA.to_owned(), |schema| schema.to_lowercase());
-        if !crate::episode::pattern!("^[a-z0-9_]{1,63}$").is_match(&schema) {
+        if !crate::text::pattern!("^[a-z0-9_]{1,63}$").is_match(&schema) {
             return Err("`schema` takes up to 63 letters, digits and underscores".into());
         }
         let tls = Tls::of(|name| take(name).or_else(|| variable(name)))?;

@@ -152,7 +152,7 @@ impl Store for Postgres {
         };
         let mut begun = self.runtime.wait(GREETING, self.client.batch_execute(&begin));
         if begun.is_ok() && access == Access::Write {
-            let turn = crate::episode::digest(&format!("ttse {}", self.schema));
+            let turn = crate::text::digest(&format!("ttse {}", self.schema));
             begun = self.script(&format!("SELECT pg_advisory_xact_lock({turn})"));
         }
         begun.inspect_err(|_| drop(self.script("ROLLBACK")))

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::sql;
-use crate::episode::{is_one_of, pattern, record};
+use crate::episode::record;
+use crate::text::{is_one_of, pattern};
 
 /// No more values than this are tried as what a call is about.
 const MOST_SUBJECTS: usize = 4;
@@ -93,4 +94,26 @@ pub fn subjects(args: &Value) -> impl Iterator<Item = &str> {
     let fields = args.as_object().into_iter().flatten();
     let about = fields.filter(|(key, _)| !is_operation_key(key) && *key != "method" && !record::holds_records(key));
     about.filter_map(|(_, value)| value.as_str()).filter(|value| record::is_catalogue_value(value)).take(MOST_SUBJECTS)
+}
+
+/// A call's arguments, with those in an envelope as `body.currency`.
+pub fn all(args: &Value) -> impl Iterator<Item = (String, &Value)> {
+    args.as_object().into_iter().flatten().flat_map(|(key, value)| {
+        let inner = value.as_object().filter(|_| is_envelope_key(key));
+        let wrapped = inner.into_iter().flatten().map(move |(inner, value)| (format!("{key}.{inner}"), value));
+        inner.is_none().then(|| (key.clone(), value)).into_iter().chain(wrapped)
+    })
+}
+
+/// An argument's value, if it is a setting and not a record.
+pub fn constant(key: &str, value: &Value) -> Option<String> {
+    match value {
+        Value::Bool(value) => Some(value.to_string()),
+        Value::String(value)
+            if record::is_catalogue_value(value) && !record::holds_records(key.rsplit('.').next().unwrap_or(key)) =>
+        {
+            Some(value.clone())
+        }
+        _ => None,
+    }
 }

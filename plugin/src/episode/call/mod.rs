@@ -13,7 +13,7 @@ mod tool;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::asset::{Place, Role};
+use super::{Place, Role};
 pub use argument::{folder_of, main_text};
 
 /// No more names than this are followed in one call.

@@ -1,12 +1,36 @@
 //! Reads the commands that build, test or lint code out of a command line.
 
+use serde::{Deserialize, Serialize};
+
 use super::path;
 use super::shell::{self, Piece};
-use crate::asset::routine::{Purpose, Routine};
-use crate::episode::{is_one_of, pattern, record};
+use crate::episode::record;
+use crate::text::{is_one_of, pattern};
 
 /// A longer command is one task's own.
 const LONGEST: usize = 160;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Purpose {
+    Testing,
+    Building,
+    Checking,
+}
+
+/// A command that has worked for a purpose.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Routine {
+    /// The shell that ran it.
+    pub tool: String,
+    pub folder: String,
+    pub purpose: Purpose,
+    /// The program with its script or target. Commands that differ only in their options are one routine.
+    pub head: String,
+    /// The whole command, without what picked out one task's tests.
+    pub command: String,
+}
 
 /// The routines of a line that starts in `folder`. After `||`, success says nothing of any of them.
 pub fn read(line: &str, folder: &str) -> Vec<Routine> {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::snapshot::Element;
 use super::{Page, label};
 use crate::episode::failure::{Cause, Failure};
-use crate::episode::{head, is_one_of, pattern, words};
+use crate::text::{head, is_one_of, pattern, words};
 
 /// An element that a call was aimed at.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,8 @@
 
 use super::vocabulary::{is_common, is_known, opens_command};
 use crate::episode::call::path;
-use crate::episode::{is_one_of, record};
+use crate::episode::record;
+use crate::text::is_one_of;
 
 /// A command is named in a few words. Anything longer is content.
 const MOST_CHARS: usize = 40;

@@ -1,7 +1,7 @@
 //! Where an element is, as a name that a listing can hold: `menuitem in menu, after "File"`.
 
 use super::snapshot::Element;
-use crate::asset::{Place, Role};
+use crate::episode::{Place, Role};
 
 /// No label has a quote in it, so this is never part of one.
 const AFTER: &str = ", after \"";
@@ -44,5 +44,5 @@ pub fn is_at(seen: &str, known: &str) -> bool {
 
 /// Whether there is one for each record, and so none on a page without records.
 pub fn is_per_record(location: &str) -> bool {
-    crate::episode::pattern!(r" (?:row|listitem|article|feed|log)(?:,|\z)").is_match(location)
+    crate::text::pattern!(r" (?:row|listitem|article|feed|log)(?:,|\z)").is_match(location)
 }

@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Call, Effect, Language, Mention};
+use super::feature::Feature;
 use super::secret::MASK;
 use super::{Step, rows};
-use crate::asset::tip::Feature;
 use aim::{Aim, Gesture};
 use snapshot::{Element, Extent, Snapshot};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::label;
 use crate::episode::call::path;
-use crate::episode::{head, is_one_of, pattern};
+use crate::text::{head, is_one_of, pattern};
 
 /// A tree that has no heading shows a handle this early.
 const OPENING_BYTES: usize = 1_024;

@@ -1,6 +1,6 @@
 //! The words that apps write their commands in. They are what tells `Generate Packing Slip` from `Message Smith`.
 
-use crate::episode::is_one_of;
+use crate::text::is_one_of;
 
 /// So usual that a label made of them is the app's own, even in the midst of data.
 const COMMON: &str = "a about accept access account action add admin advanced all analytics and app apply approval approve archive as \

@@ -3,10 +3,10 @@
 use ttse_host_api::{CallKind, Mount};
 
 use super::{Case, Sign};
-use crate::asset::checkpoint::{Checkpoint, Fields};
 use crate::asset::wording::name;
 use crate::asset::{Asset, Skill, playbook};
 use crate::episode::attribution::Repair;
+use crate::episode::checkpoint::{Checkpoint, Fields};
 use crate::episode::{Episode, Outcome, Step};
 use crate::evolve::kinds::Run;
 use crate::evolve::{distil, playbooks};

@@ -4,16 +4,18 @@ use rustc_hash::FxHashMap;
 use ttse_host_api::{CallKind, Mount};
 
 use super::{Case, Sign, contrast};
-use crate::asset::tip::{self, Remedy};
+use crate::asset::tip::Remedy;
 use crate::asset::wording::{name, quoted};
 use crate::asset::{Asset, Check, Skill, SkillStep, WorkedCall, skill, terms};
 use crate::episode::attribution::Repair;
 use crate::episode::call::{Effect, Language};
 use crate::episode::failure::{Cause, Failure};
+use crate::episode::feature;
 use crate::episode::finding::Finding;
-use crate::episode::{Episode, Step, head, pattern};
+use crate::episode::{Episode, Step};
 use crate::evolve::origins::holds;
 use crate::evolve::triggers::leaves;
+use crate::text::{head, pattern};
 
 /// An error states its cause near its start.
 const READ_BYTES: usize = 1_024;
@@ -124,7 +126,7 @@ fn misled(asset: &Asset, step: &Step, failure: &Failure, request: &str) -> bool 
         }
         Some(Check::Recovery(recovery)) => {
             let is_advised = matches!(recovery.remedy, Remedy::Set { to: Some(_), .. })
-                && recovery.remedy.is_lacking(&tip::features(&step.args, step.language)) == Some(false);
+                && recovery.remedy.is_lacking(&feature::of(&step.args, step.language)) == Some(false);
             recovery.tool == step.tool && is_advised && recovery.signature == failure.signature
         }
         Some(_) => false,

@@ -40,7 +40,7 @@ fn sign_test(differences: impl Iterator<Item = f64>) -> f64 {
 mod tests {
     use super::*;
     use crate::asset::review::Run;
-    use crate::episode::digest;
+    use crate::text::digest;
 
     /// Of 1,000 seeded replays, how many pass when runs succeed so many times in 100 without and with the change.
     fn passes(pairs: usize, without: u32, with: u32) -> usize {

@@ -10,8 +10,9 @@ use ttse_host_api::Service;
 
 use crate::asset::review::Run;
 use crate::config::Config;
-use crate::episode::{Episode, head};
+use crate::episode::Episode;
 use crate::evolve::EvolveError;
+use crate::text::head;
 
 /// A command that takes longer than this over one task has hung.
 const DEADLINE: Duration = Duration::from_secs(30 * 60);

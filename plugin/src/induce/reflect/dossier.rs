@@ -14,7 +14,8 @@ use crate::asset::{Asset, wording};
 use crate::bank::Shelf;
 use crate::episode::call::Effect;
 use crate::episode::failure::Cause;
-use crate::episode::{Episode, Outcome, Step, head, pattern};
+use crate::episode::{Episode, Outcome, Step};
+use crate::text::{head, pattern};
 
 /// With the instructions, under a thousand tokens.
 const LINES_BYTES: usize = 2_000;

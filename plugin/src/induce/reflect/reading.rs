@@ -3,7 +3,8 @@
 use crate::asset::terms;
 use crate::episode::call::Language;
 use crate::episode::failure::Cause;
-use crate::episode::{Episode, Step, head, pattern, record, words};
+use crate::episode::{Episode, Step, record};
+use crate::text::{head, pattern, words};
 
 /// A lesson may use other words than its evidence, but one of its terms in this many must come from there.
 const TERMS_PER_GROUNDED: usize = 3;

@@ -6,11 +6,12 @@ use ttse_host_api::Verdict;
 
 use super::reading::speaks_of_the_system;
 use super::unverified;
-use crate::asset::{Check, Key, Status};
+use crate::asset::{Check, Status};
 use crate::bank::Shelf;
 use crate::episode::attribution::Blame;
 use crate::episode::failure::Cause;
-use crate::episode::{Episode, Outcome, Step, digest, pattern};
+use crate::episode::{Episode, Key, Outcome, Step};
+use crate::text::{digest, pattern};
 
 /// A task with this many failed calls lost its way, even if each failure is explained.
 const DETOUR_FAILURES: usize = 4;

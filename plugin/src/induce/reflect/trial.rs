@@ -1,9 +1,10 @@
 //! Turns a model's fix for an error into a check, and tries it on the stored episodes before it is believed.
 
 use super::vet::{Claim, Says};
-use crate::asset::tip::{self, Remedy};
+use crate::asset::tip::Remedy;
 use crate::asset::{Kind, Recovery, scope_of_results};
 use crate::bank::{Bank, BankError};
+use crate::episode::call::argument;
 use crate::episode::{Episode, Step, record};
 
 /// The latest episodes that called the tool are enough to refute a check, and are read in a moment.
@@ -19,7 +20,7 @@ pub fn recovery(episode: &Episode, failed: usize, fix: &str) -> Option<Recovery>
     let retry = later.iter().find(|other| other.action == step.action && other.succeeded()).unwrap_or(step);
     let remedy = match (retry.args.get(fix), step.args.get(fix)) {
         _ if signature.is_empty() || record::is_record(fix) || fix == step.action => return None,
-        (Some(value), _) => Remedy::Set { key: fix.to_owned(), to: tip::constant(fix, value) },
+        (Some(value), _) => Remedy::Set { key: fix.to_owned(), to: argument::constant(fix, value) },
         (None, Some(_)) => Remedy::Omit(fix.to_owned()),
         (None, None) => Remedy::First(episode.steps.iter().find(|other| other.action == fix)?.action.clone()),
     };

@@ -17,8 +17,9 @@ use super::guarding::joined;
 use super::tasks::IDLE;
 use crate::clock::Time;
 use crate::config::Config;
+use crate::episode::Episode;
 use crate::episode::secret::Masker;
-use crate::episode::{Episode, digest};
+use crate::text::digest;
 use crate::verify::Task;
 use saved::Conversation;
 

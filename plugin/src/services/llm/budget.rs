@@ -7,9 +7,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ttse_host_api::Usage;
 
-use super::{Answer, Llm, LlmError, tokens};
+use super::{Answer, Llm, LlmError};
 use crate::bank::spending::Charge;
 use crate::bank::{Bank, BankError, Ledger};
+use crate::text::tokens;
 
 /// Booked for an answer until its real length is known. Our schemas keep answers shorter.
 const EXPECTED_OUTPUT_TOKENS: u64 = 500;

@@ -17,6 +17,7 @@ use self::chat::Chat;
 use super::deadline::Calls;
 use super::{EndpointError, Late};
 use crate::config::LlmSettings;
+use crate::text::tokens;
 
 /// One attempt to find that a provider takes no schema, one lost to a passing fault, and one to succeed.
 const MAX_ATTEMPTS: u32 = 3;
@@ -24,8 +25,6 @@ const MAX_ATTEMPTS: u32 = 3;
 const BACKOFF: Duration = Duration::from_millis(250);
 /// A question is given up sooner than wait longer than this for a provider to take requests again.
 const MAX_PAUSE: Duration = Duration::from_secs(10);
-/// On the low side for English and about right for Chinese, so that an estimate does not undercount.
-const BYTES_PER_TOKEN: usize = 3;
 
 /// Why a question got no usable answer.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -180,9 +179,4 @@ impl Llm {
             _ => None,
         }
     }
-}
-
-/// About how many tokens a text is.
-pub(crate) fn tokens(text: &str) -> u64 {
-    text.len().div_ceil(BYTES_PER_TOKEN) as u64
 }

@@ -2,8 +2,8 @@
 
 use super::token::Token;
 use super::{dotted, is_default_schema, table_place};
-use crate::asset::{Place, Role};
 use crate::episode::call::{Call, Lookup, Mention, Shape};
+use crate::episode::{Place, Role};
 
 /// Fills in `call.lookup` if the statement is one. Returns whether there is nothing more to read in it.
 pub fn read(tokens: &[Token], database: &[String], call: &mut Call) -> bool {

@@ -2,8 +2,8 @@
 
 use super::token::Token;
 use super::{dotted, is_system, table_place};
-use crate::asset::{Place, Role};
 use crate::episode::call::{Mention, Usage};
+use crate::episode::{Place, Role};
 
 /// One `SELECT`, with what it can see.
 #[derive(Default)]

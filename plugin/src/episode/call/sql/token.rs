@@ -1,6 +1,6 @@
 //! Splits SQL of any dialect, valid or not, into tokens.
 
-use crate::episode::is_one_of;
+use crate::text::is_one_of;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Token<'a> {

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::wording;
-use crate::episode::{is_one_of, pattern, record};
+use super::record;
+use crate::text::{is_one_of, is_plain_name, pattern, words};
 
 /// A field that a result has, perhaps with its value.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ impl<'a> Fields<'a> {
 
     /// Everything that a checkpoint could ask of this result.
     pub fn checkpoints(&self) -> indexmap::IndexSet<Checkpoint> {
-        let is_plain = |key: &str| !key.is_empty() && wording::name(key) == key && !record::is_record(key);
+        let is_plain = |key: &str| is_plain_name(key) && !record::is_record(key);
         let offered = |field: &Field| {
             let is_state = field.is_direct && !field.is_in_list && is_state(field.top);
             let value = (is_state && record::is_catalogue_value(field.value)).then(|| field.value.to_owned());
@@ -81,7 +81,7 @@ impl<'a> Fields<'a> {
 
 /// Whether a field says how things stand. Any other that never varied may be a coincidence, or somebody's data.
 fn is_state(key: &str) -> bool {
-    crate::episode::words(key).last().is_some_and(|word| {
+    words(key).last().is_some_and(|word| {
         is_one_of!(word, "status result outcome verdict ok success valid verified approved eligible passed available")
     })
 }
@@ -95,26 +95,5 @@ impl Checkpoint {
             (None, Some(_)) => true,
             (Some(value), Some(_)) => named.any(|field| field.value.trim().eq_ignore_ascii_case(value)),
         }
-    }
-
-    /// The checkpoints in a sentence, as [`Checkpoint::sentence`] or a person writes one.
-    pub fn read(sentence: &str) -> Vec<Self> {
-        let found = pattern!(r"`([^`\s]+)`(?: (?:is|=) `([^`]+)`)?").captures_iter(sentence);
-        found
-            .map(|it| Self { field: it[1].to_owned(), value: it.get(2).map(|value| value.as_str().to_owned()) })
-            .collect()
-    }
-
-    pub fn sentence(checkpoints: &[Self]) -> String {
-        let has = checkpoints.iter().filter(|each| each.value.is_none()).map(|each| wording::code(&each.field));
-        let has = Some(has.collect::<Vec<_>>().join(", ")).filter(|has| !has.is_empty());
-        let is =
-            |each: &Self| Some(format!("{} is {}", wording::code(&each.field), wording::code(each.value.as_ref()?)));
-        let parts: Vec<_> = has
-            .map(|has| format!("the result has {has}"))
-            .into_iter()
-            .chain(checkpoints.iter().filter_map(is))
-            .collect();
-        if parts.is_empty() { "it succeeds".to_owned() } else { parts.join(", and ") }
     }
 }

@@ -4,7 +4,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use crate::episode::record;
+use super::call::path;
+use super::record;
+use super::secret::MASK;
+use crate::text::is_one_of;
 
 /// What a name stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -78,9 +81,7 @@ impl Place {
         match (self.role, self.within.split_last()) {
             (Role::Database, _) => Some(Self::new(Role::Table, &self.within, name)),
             (Role::Table, _) => Some(Self::new(Role::Column, &self.within, name)),
-            (Role::File, Some((folder, outer))) => {
-                Some(Self::new(Role::File, outer, crate::episode::call::path::join(folder, name)))
-            }
+            (Role::File, Some((folder, outer))) => Some(Self::new(Role::File, outer, path::join(folder, name))),
             _ => None,
         }
     }
@@ -102,7 +103,7 @@ impl Place {
     /// Whether the place itself may be remembered. Its outer containers are the user's own set-up.
     pub fn is_admitted(&self) -> bool {
         let innermost = self.within.last().and_then(|container| container.rsplit('/').next());
-        let masked = self.within.iter().any(|container| container.contains(crate::episode::secret::MASK));
+        let masked = self.within.iter().any(|container| container.contains(MASK));
         !masked && (self.role == Role::Endpoint || !innermost.is_some_and(record::is_record))
     }
 
@@ -137,8 +138,7 @@ impl Place {
 
 fn is_source(file: &str) -> bool {
     let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
-    crate::episode::is_one_of!(extension, "py rs go js jsx ts tsx java kt rb php cs c h cpp sh sql")
-        && !record::is_record(file)
+    is_one_of!(extension, "py rs go js jsx ts tsx java kt rb php cs c h cpp sh sql") && !record::is_record(file)
 }
 
 /// Finds, in memory, the assets of all scopes that speak of one thing.
