@@ -4,6 +4,7 @@
 //! `..Default::default()`, and a new field will not break your code either.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -182,6 +183,9 @@ pub struct Claim {
     #[serde(default, deserialize_with = "as_links")]
     pub relations: BTreeMap<String, Vec<String>>,
 }
+
+/// What a score may be. The rail takes any other number as no score: 3 out of 10 must not pass for a success.
+pub const SCORES: RangeInclusive<f64> = 0.0..=1.0;
 
 /// A task has ended.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

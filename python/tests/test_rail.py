@@ -83,6 +83,14 @@ def test_a_structured_answer_still_finishes_its_task(rail):
     assert "gross_cents" in rail.consult(QUESTION, "shop").prompt
 
 
+@pytest.mark.parametrize("score", [7, -1, float("nan"), float("inf")])
+def test_a_score_out_of_range_is_no_success_and_the_task_is_still_learned(rail, score):
+    learn(rail, score=score)
+    rail.flush()
+
+    assert [item.kind for item in rail.consult(QUESTION, "shop").items] == ["fact"]
+
+
 def test_with_no_configuration_the_rail_is_off_and_writes_nothing(tmp_path):
     with ttse.Rail() as rail:
         learn(rail)

@@ -1,5 +1,6 @@
 """The hook messages as Python values. Fields that a newer rail adds are ignored."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -21,6 +22,11 @@ def scope_json(scope: Scope | str) -> Json:
     """A plain string names a workspace. Applications often number their users, so ids become text."""
     parts = vars(scope) if isinstance(scope, Scope) else {"workspace": scope}
     return {name: str(value) for name, value in parts.items() if value is not None}
+
+
+def score_json(score: float | None) -> float | None:
+    """JSON has no NaN or infinity. Such a score is no score, and must not make its whole message unreadable."""
+    return float(score) if score is not None and math.isfinite(float(score)) else None
 
 
 @dataclass(frozen=True)

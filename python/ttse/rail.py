@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .lending import Lender, Llm, Replay
-from .messages import Json, Recall, Scope, Status, scope_json
+from .messages import Json, Recall, Scope, Status, scope_json, score_json
 from .native import Handle, encode, library_path
 from .task import Task
 
@@ -169,8 +169,7 @@ def _consult(query: str, scope: Scope | str, kind: str | None) -> Json:
 
 
 def _feedback(task: str, score: float | None, comment: str | None, edited: str | None) -> Json:
-    score = None if score is None else float(score)
-    return {"hook": "feedback", "task": str(task), "score": score, "comment": comment, "edited": edited}
+    return {"hook": "feedback", "task": str(task), "score": score_json(score), "comment": comment, "edited": edited}
 
 
 def _logged(request: Mapping[str, Any], reply: Json) -> Json:

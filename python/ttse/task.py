@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from .messages import Advice, CallKind, Json, Recall, Usage
+from .messages import Advice, CallKind, Json, Recall, Usage, score_json
 
 if TYPE_CHECKING:
     from .rail import Rail
@@ -108,7 +108,7 @@ class Task:
     def _post_task(self, score: float | None, answer: str | None, usage: Usage | None) -> Json | None:
         if self._finished:
             return None
-        score = None if score is None else float(score)
+        score = score_json(score)
         # A structured answer would make the message unreadable, and the score would be lost with it.
         answer = None if answer is None else str(answer)
         self._finished = True

@@ -4,6 +4,7 @@ mod coding;
 mod conversations;
 mod http;
 mod resident;
+mod scores;
 mod setup;
 
 /// The lines of a prompt that state something.

@@ -1,8 +1,7 @@
 //! `ttse feedback`: a later verdict on a task, a correction, or its answer as it should have been.
 
-use anyhow::{Context as _, Result};
-use ttse_plugin::clock::Time;
-use ttse_plugin::episode::feedback;
+use anyhow::Result;
+use ttse_host_api::SCORES;
 use ttse_plugin::induce;
 
 use crate::context::Context;
@@ -24,18 +23,14 @@ pub struct Feedback {
 }
 
 fn score(text: &str) -> Result<f64, &'static str> {
-    text.trim().parse().ok().filter(|score| (0.0..=1.0).contains(score)).ok_or("give a number from 0 to 1")
+    text.trim().parse().ok().filter(|score| SCORES.contains(score)).ok_or("give a number from 0 to 1")
 }
 
 impl Feedback {
     pub fn run(self, context: &Context) -> Result<()> {
         let Self { task, score, comment, edited } = self;
         let given = ttse_host_api::Feedback { task: task.clone(), score, comment, edited };
-        let reached = context.curate(|curator| -> Result<_> {
-            let feedback = feedback::Feedback::read(&given, &curator.masker, Time::now());
-            let (feedback, by) = (feedback.context("the feedback is empty")?, Some(curator.name.clone()));
-            Ok(induce::feedback::give(curator.bank, feedback::Feedback { by, ..feedback })?)
-        })?;
+        let reached = context.curate(|curator| induce::feedback::give(curator, &given, None))?;
         let episode = reached.as_ref().map(|episode| &episode.id);
         context.print(&serde_json::json!({"task": task, "episode": episode}), || match &reached {
             Some(episode) => format!("Recorded on task {task:?}, which ended {}.", episode.ended_at),

@@ -2,11 +2,9 @@
 
 use maud::{Markup, html};
 use ttse_plugin::browse::{self, Story};
-use ttse_plugin::clock::Time;
 use ttse_plugin::episode::attribution::Attribution;
-use ttse_plugin::episode::feedback::Feedback;
 use ttse_plugin::episode::{Denial, Episode, EpisodeId, Outcome, Step};
-use ttse_plugin::induce;
+use ttse_plugin::induce::feedback::{self, FeedbackError};
 
 use super::layout::{self, Section};
 use super::parts::{
@@ -28,11 +26,15 @@ pub fn feedback(v: &Visit) -> Reply {
     let Episode { id, task, .. } = story(v)?.episode;
     let [comment, edited] = ["comment", "edited"].map(|name| v.field(name).map(str::to_owned));
     let given = ttse_host_api::Feedback { task, score: v.parsed("score")?, comment, edited };
-    let feedback = Feedback::read(&given, &v.curator().masker, Time::now());
-    let feedback =
-        feedback.ok_or(Problem::invalid(v.t("Give a verdict, a comment or an answer.", "请给出评价、意见或答案。")))?;
-    let feedback = Feedback { episode: Some(id.clone()), by: Some(v.person.clone()), ..feedback };
-    induce::feedback::give(&v.server.bank, feedback)?;
+    feedback::give(&v.curator(), &given, Some(id.clone())).map_err(|error| match error {
+        FeedbackError::Bank(error) => error.into(),
+        FeedbackError::Score(_) => {
+            Problem::invalid(v.t("A score is a number from 0 to 1.", "评分须是 0 到 1 之间的数。"))
+        }
+        FeedbackError::Empty => {
+            Problem::invalid(v.t("Give a verdict, a comment or an answer.", "请给出评价、意见或答案。"))
+        }
+    })?;
     v.done(&task_path(&id), Done::Feedback)
 }
 

@@ -39,8 +39,7 @@ impl Feedback {
             let text = text.as_deref().map(str::trim).filter(|text| !text.is_empty());
             text.map(|text| masker.excerpt(text, TEXT_BYTES, &mut met))
         };
-        let (comment, edited) = (mask(&given.comment), mask(&given.edited));
-        let score = given.score.filter(|score| score.is_finite()).map(|score| score.clamp(0.0, 1.0));
+        let (score, comment, edited) = (given.score, mask(&given.comment), mask(&given.edited));
         let says_something = score.is_some() || comment.is_some() || edited.is_some();
         says_something.then(|| Self { task: given.task.clone(), score, comment, edited, at, ..Self::default() })
     }

@@ -2,22 +2,45 @@
 //!
 //! Feedback on a task that is still open waits in the ledger until the episode arrives.
 
+use ttse_host_api::SCORES;
+
 use super::{Lesson, worked};
 use crate::asset::tip::WITNESSES_NEEDED;
 use crate::asset::{Asset, AssetId, Change, Check, Kind, Origin, Stance, Status};
 use crate::bank::draft::Draft;
 use crate::bank::spool::Entry;
 use crate::bank::store::Cell;
-use crate::bank::{Bank, BankError, Filter, Ledger, Shelf};
+use crate::bank::{BankError, Filter, Ledger, Shelf};
+use crate::clock::Time;
+use crate::curate::Curator;
 use crate::episode::feedback::Feedback;
 use crate::episode::{Episode, EpisodeId, Outcome};
 
-/// A person's feedback, from the command line or the console. It takes the same way as a host's.
+#[derive(Debug, thiserror::Error)]
+pub enum FeedbackError {
+    #[error(transparent)]
+    Bank(#[from] BankError),
+    #[error("the score is {0}; give a number from 0 to 1")]
+    Score(f64),
+    #[error("the feedback is empty; give a score, a comment or an answer")]
+    Empty,
+}
+
+/// A person's feedback on an `episode`, or else on the task's latest. It takes the same way as a host's.
 /// Returns the episode that it reached: none if the task has not ended, or has aged out.
-pub fn give(bank: &Bank, feedback: Feedback) -> Result<Option<Episode>, BankError> {
+pub fn give(
+    Curator { bank, masker, name }: &Curator,
+    given: &ttse_host_api::Feedback,
+    episode: Option<EpisodeId>,
+) -> Result<Option<Episode>, FeedbackError> {
+    if let Some(score) = given.score.filter(|score| !SCORES.contains(score)) {
+        return Err(FeedbackError::Score(score));
+    }
+    let feedback = Feedback::read(given, masker, Time::now()).ok_or(FeedbackError::Empty)?;
+    let feedback = Feedback { episode, by: Some(name.clone()), ..feedback };
     bank.spool.append(&Entry::Feedback(feedback.clone()))?;
     super::catch_up(bank)?;
-    bank.read(|ledger| addressee(ledger, &feedback)?.map_or(Ok(None), |id| ledger.episode(&id)))
+    Ok(bank.read(|ledger| addressee(ledger, &feedback)?.map_or(Ok(None), |id| ledger.episode(&id)))?)
 }
 
 /// Delivers the feedback that is `given`, and what waited for the episodes just `learned`.

@@ -13,7 +13,7 @@ use parking_lot::RwLock;
 use serde::Serialize;
 use ttse_host_api::{
     Advice, Capability, Consult, Done, Feedback, Hello, Host, Note, PostTask, PostTool, PreAnswer, PreTask, PreTool,
-    Recall, Request, Status, UserTurn,
+    Recall, Request, SCORES, Status, UserTurn,
 };
 
 use crate::bank::{Bank, BankError};
@@ -225,12 +225,14 @@ impl Rail {
 
     pub fn post_task(&self, end: PostTask) -> Done {
         self.guard.run(|guard| guard.post_task(&end.task));
-        self.with_experience(|experience, _| experience.post_task(end));
+        self.with_experience(|experience, _| experience.post_task(PostTask { score: usable(end.score), ..end }));
         Done {}
     }
 
     pub fn feedback(&self, feedback: &Feedback) -> Done {
-        self.with_experience(|experience, _| experience.feedback(feedback));
+        self.with_experience(|experience, _| {
+            experience.feedback(&Feedback { score: usable(feedback.score), ..feedback.clone() })
+        });
         Done {}
     }
 
@@ -265,6 +267,15 @@ impl Rail {
 }
 
 const USELESS_HOST: &str = "the host has neither system_prompt nor tool_events";
+
+/// A score on another scale says nothing of the outcome. The rest of its message is still of use.
+fn usable(score: Option<f64>) -> Option<f64> {
+    if let Some(score) = score.filter(|score| !SCORES.contains(score)) {
+        tracing::warn!("the score {score} is left out; give a number from 0 to 1");
+        return None;
+    }
+    score
+}
 
 fn json(reply: impl Serialize) -> String {
     serde_json::to_string(&reply).unwrap_or_else(|_| "{}".to_owned())
