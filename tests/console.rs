@@ -148,6 +148,22 @@ fn the_second_of_two_edits_gets_a_conflict_and_keeps_its_text() {
 }
 
 #[test]
+fn a_change_is_credited_to_the_account_that_runs_the_command_whatever_its_environment() {
+    let world = World::default();
+    let account = String::from_utf8(std::process::Command::new("id").arg("-un").output().unwrap().stdout).unwrap();
+    let bare = |args: &[&str]| {
+        let mut command = world.command(args);
+        command.env_remove("USER").env_remove("USERNAME").env_remove("LOGNAME");
+        command
+    };
+    bare(&["add", "fact", "Refunds take five days"]).output().unwrap();
+    let fact = page_of(&world.ttse(&["list"])[0]);
+    Console::start(bare(&["console"])).post(&format!("{fact}/disable"), &[("version", "1")]).says(303, &[]);
+    let versions = &show(&world, &fact)["versions"];
+    assert_eq!([&versions[0]["by"], &versions[1]["by"]], [account.trim(); 2]);
+}
+
+#[test]
 fn an_approval_is_of_the_text_that_was_read_and_records_who_gave_it() {
     let world = World::default();
     let (skill, console) = (import_skill(&world, "1. Look the order up."), open_as(&world, "first"));

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use ttse_host_api::Scope;
+use ttse_host_api::{Host, Scope};
+use ttse_plugin::Rail;
 use ttse_plugin::bank::Bank;
 use ttse_plugin::config::{Config, ConfigError};
 use ttse_plugin::curate::Curator;
@@ -63,6 +64,14 @@ impl Context {
         Ok(Bank::open(&self.config()?)?)
     }
 
+    /// For a host that must be answered even when the configuration is bad. It then gets neutral replies.
+    pub fn open_rail(&self) -> (Rail, Config) {
+        match self.config() {
+            Ok(config) => (Rail::open(config.clone(), Host::default()), config),
+            Err(error) => (Rail::misconfigured(&error), Config::default()),
+        }
+    }
+
     /// Runs what a person does to the bank, in their name.
     pub fn curate<T, E: Into<anyhow::Error>>(&self, work: impl FnOnce(&Curator) -> Result<T, E>) -> Result<T> {
         let config = self.config()?;
@@ -100,8 +109,8 @@ impl Context {
 
 /// The name that the decisions of whoever runs the command are recorded in.
 pub fn person() -> String {
-    let name = ["USER", "USERNAME"].iter().find_map(|variable| std::env::var(variable).ok());
-    name.unwrap_or_else(|| "a person".to_owned())
+    // A container may run under a number that no account has.
+    whoami::username().unwrap_or_else(|_| "a person".to_owned())
 }
 
 /// A folder's workspace: the full path of its repository, or else of itself.

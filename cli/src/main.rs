@@ -5,6 +5,9 @@ mod command;
 mod console;
 mod context;
 mod host;
+mod setup;
+mod summary;
+mod tokens;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

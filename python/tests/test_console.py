@@ -2,6 +2,7 @@
 
 import json
 import os
+import pwd
 import shlex
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 BUILT = Path(os.environ["TTSE_NATIVE_DIR"])
+PERSON = pwd.getpwuid(os.geteuid()).pw_name
 SECTIONS = ["Overview", "Experience", "Tasks", "Proposals", "Skills & playbooks", "Ontology"]
 
 # A stand-in for an agent, which solves a task only when it is told a skill.
@@ -43,7 +45,7 @@ class Desk:
         (folder / "runner.py").write_text(RUNNER)
         runner = shlex.join([sys.executable, str(folder / "runner.py"), str(BUILT / "ttse")])
         (folder / "ttse.json").write_text(json.dumps({"ttse": {"bank": "bank", "replay": {"command": runner}}}))
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder), "USER": "curator"}
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder)}
 
     def run(self, *command):
         return subprocess.run(command, env=self.env, cwd=self.folder, check=True, stdout=subprocess.PIPE, text=True)
@@ -121,7 +123,7 @@ def test_a_fact_is_added_found_told_edited_rolled_back_and_disabled(desk):
     expect(page.locator(".diff ins")).to_have_text("six")
     desk.press("Roll back to v1")
     desk.press("Disable")
-    desk.shows("No task is told this any more", "curator")
+    desk.shows("No task is told this any more", PERSON)
     assert [(it["text"], it["status"]) for it in desk.ttse("list")] == [("Refunds take five days", "disabled")]
 
 
@@ -167,7 +169,7 @@ def test_feedback_turns_a_tasks_verdict_and_brings_its_attribution(desk):
     desk.page.get_by_label("Wrong").check()
     desk.page.get_by_label("What should it do next time?").fill("Ask for a photo")
     desk.press("Send feedback")
-    desk.shows("Failed", "Attribution", "Ask for a photo", "curator")
+    desk.shows("Failed", "Attribution", "Ask for a photo", PERSON)
 
 
 def test_the_demos_closing_command_opens_its_bank_by_keyboard_narrow_dark_and_in_chinese(desk):

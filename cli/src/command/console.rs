@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use axum::serve::ListenerExt;
 
+use super::listen::listen;
 use crate::console::Server;
 use crate::context::{self, Context};
-use crate::host::http::tokens::Tokens;
+use crate::tokens::{self, Role, Tokens};
 
 #[derive(clap::Args)]
 pub struct Console {
@@ -25,23 +25,19 @@ pub struct Console {
 impl Console {
     pub fn run(self, context: &Context) -> Result<()> {
         context.refuse_narrower_scope("console")?;
-        let made = uuid::Uuid::new_v4().simple().to_string();
+        let made = tokens::random();
         let (tokens, token) = match &self.tokens {
             Some(file) => (Tokens::read(file)?, "YOUR_TOKEN"),
-            None => (Tokens::curator(&context::person(), &made)?, made.as_str()),
+            None => (Tokens::single(&context::person(), &made, Role::Curator)?, made.as_str()),
         };
         let runtime = tokio::runtime::Runtime::new()?;
-        let listener = runtime.block_on(tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)));
-        let listener = listener
-            .map_err(|error| anyhow::anyhow!("cannot listen on port {}: {error}; --port names another", self.port))?;
-        let address = listener.local_addr()?;
+        let (listener, address) = runtime.block_on(listen((Ipv4Addr::LOCALHOST, self.port).into()))?;
         let server = Arc::new(Server::open(context.config()?, tokens, address.port())?);
 
         let fields = [("token", token)].into_iter().chain(context.workspace.as_deref().map(|name| ("workspace", name)));
         let url = format!("http://{address}{}", crate::console::address("/", fields));
         let line = if context.json { serde_json::json!({"url": url}).to_string() } else { format!("Open {url}") };
         writeln!(std::io::stdout(), "{line}")?;
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(runtime.block_on(axum::serve(listener, server.routes()).into_future())?)
     }
 }

@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use ttse_plugin::asset::{Asset, Kind};
 use ttse_plugin::curate;
 
-use super::list::{Summary, line};
+use super::list::line;
 use crate::context::Context;
+use crate::summary::Summary;
 
 #[derive(clap::Args)]
 pub struct Add {

@@ -9,11 +9,12 @@ use ttse_plugin::asset::Status;
 use ttse_plugin::bank::{Bank, BankError, Filter, Location};
 use ttse_plugin::config::{Approval, Config};
 use ttse_plugin::ontology::Packs;
+use ttse_plugin::report;
 use ttse_plugin::services::embedder::Embedder;
 
-use super::init::read_or_empty;
 use crate::context::Context;
 use crate::host::coding::Agent;
+use crate::setup::read_or_empty;
 
 /// Time for a local model to load, or a service to answer.
 const EMBEDDER_DEADLINE: Duration = Duration::from_secs(10);
@@ -164,27 +165,26 @@ fn spool(setup: &Setup) -> Vec<Finding> {
 fn workspace(setup: &Setup) -> Vec<Finding> {
     let (Some(bank), name) = (setup.bank(), &setup.scope.workspace) else { return Vec::new() };
     let read: Result<_, BankError> = bank.read(|ledger| {
-        let sql = "SELECT workspace, count(*) FROM episodes GROUP BY workspace ORDER BY 2 DESC";
-        let tasks = ledger.query(sql, &[], |row| Ok((row.text(0).to_owned(), row.integer(1))))?;
-        Ok((tasks, ledger.assets(&Filter { workspace: Some(name.clone()), ..Filter::default() })?))
+        let workspaces = report::report(ledger, None)?.workspaces;
+        Ok((workspaces, ledger.assets(&Filter { workspace: Some(name.clone()), ..Filter::default() })?))
     });
-    let (tasks, assets) = match read {
+    let (workspaces, assets) = match read {
         Ok(both) => both,
         Err(error) => return vec![problem(&error, error.recovery())],
     };
-    let here = tasks.iter().find(|(workspace, _)| workspace == name).map_or(0, |(_, count)| *count);
+    let here = workspaces.iter().find(|it| it.name == *name).map_or(0, |it| it.summary.tasks);
     let count = |status| assets.iter().filter(|asset| asset.status == status).count();
     let visible = assets.iter().filter(|it| it.status == Status::Active && it.is_visible_to(&setup.scope)).count();
-    let standing = match (here, tasks.first()) {
+    let standing = match (here, workspaces.iter().max_by_key(|it| it.summary.tasks)) {
         _ if visible > 0 => ok(format!("{name} has finished tasks: {here}, active assets: {visible}")),
         _ if count(Status::Active) > 0 => note(
             format!("All that {name} knows belongs to a user or an account"),
             "Tasks are told it only under the same --user or --account.",
         ),
         (0, None) => note("No finished task has reached this bank", "Connect a host, and finish a task in it."),
-        (0, Some((other, _))) => note(
+        (0, Some(busiest)) => note(
             format!("No finished task has come from {name}, and each workspace learns by itself"),
-            format!("Most came from {other}; --workspace names it."),
+            format!("Most came from {}; --workspace names it.", busiest.name),
         ),
         _ => note(
             format!("The finished tasks of {name} ({here}) have taught nothing that can be shown yet"),

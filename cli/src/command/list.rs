@@ -1,13 +1,13 @@
 //! `ttse list`: the assets, a line each.
 
 use anyhow::Result;
-use serde::Serialize;
 use ttse_host_api::Scope;
-use ttse_plugin::asset::{Asset, AssetId, Kind, Origin, Status};
+use ttse_plugin::asset::{Asset, Kind, Status};
 use ttse_plugin::bank::Filter;
 
 use super::one_of;
 use crate::context::Context;
+use crate::summary::Summary;
 
 #[derive(clap::Args)]
 pub struct List {
@@ -17,34 +17,6 @@ pub struct List {
     /// Only assets with this status
     #[arg(long, value_parser = one_of::<Status>(), ignore_case = true)]
     status: Option<Status>,
-}
-
-/// An asset as commands print it.
-#[derive(Serialize)]
-pub struct Summary<'a> {
-    id: &'a AssetId,
-    version: u32,
-    kind: Kind,
-    status: Status,
-    text: &'a str,
-    confidence: f64,
-    scope: &'a Scope,
-    origin: Origin,
-    /// Whether code tests it against results.
-    verified: bool,
-    pinned: bool,
-    support: u32,
-    conflict: u32,
-    reason: Option<&'a str>,
-}
-
-impl<'a> From<&'a Asset> for Summary<'a> {
-    fn from(asset: &'a Asset) -> Self {
-        let Asset { version, kind, status, origin, pinned, support, conflict, .. } = *asset;
-        let (id, text, scope, reason) = (&asset.id, &asset.text, &asset.scope, asset.reason.as_deref());
-        let (confidence, verified) = (asset.confidence(), asset.test().is_some());
-        Self { id, version, kind, status, text, confidence, scope, origin, verified, pinned, support, conflict, reason }
-    }
 }
 
 impl List {

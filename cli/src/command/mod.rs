@@ -13,6 +13,7 @@ pub mod hook;
 mod init;
 mod learn;
 mod list;
+mod listen;
 #[cfg(feature = "onnx")]
 mod model;
 mod ontology;
@@ -21,13 +22,11 @@ mod report;
 mod serve;
 mod show;
 mod skill;
-mod stdio;
 mod transfer;
 
 use anyhow::Result;
 
 use crate::context::Context;
-pub use list::Summary;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -111,7 +110,7 @@ impl Command {
         match self {
             Self::Init(command) => command.run(context),
             Self::Doctor => doctor::run(context),
-            Self::Stdio => stdio::run(context),
+            Self::Stdio => crate::host::stdio::serve(context),
             Self::Serve(command) => command.run(context),
             Self::Mcp => crate::host::mcp::serve(context),
             Self::Hook(command) => command.run(context),
@@ -148,7 +147,7 @@ impl Command {
 }
 
 /// Parses one of the engine's closed vocabularies, and lists it in the help.
-pub fn one_of<T>() -> impl clap::builder::TypedValueParser<Value = T>
+fn one_of<T>() -> impl clap::builder::TypedValueParser<Value = T>
 where
     T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::serve::ListenerExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use ttse_host_api::Host;
 use ttse_plugin::Rail;
 
+use super::listen::listen;
 use crate::context::Context;
 use crate::host::http::Server;
-use crate::host::http::tokens::Tokens;
+use crate::tokens::{self, Role, Tokens};
 
 /// How long the requests under way get, once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
@@ -36,20 +36,18 @@ pub struct Serve {
 impl Serve {
     pub fn run(self, context: &Context) -> Result<()> {
         let given = std::env::var("TTSE_TOKEN").ok().filter(|token| !token.is_empty());
-        let made = (self.tokens.is_none() && given.is_none()).then(|| uuid::Uuid::new_v4().simple().to_string());
+        let made = (self.tokens.is_none() && given.is_none()).then(tokens::random);
         let tokens = match &self.tokens {
             Some(file) => Tokens::read(file)?,
-            None => Tokens::single(&given.or(made.clone()).unwrap_or_default())?,
+            None => Tokens::single("", &given.or(made.clone()).unwrap_or_default(), Role::Hook)?,
         };
         let (config, runtime) = (context.config()?, tokio::runtime::Runtime::new()?);
-        let listener = runtime.block_on(tokio::net::TcpListener::bind((self.host, self.port))).map_err(|error| {
-            anyhow::anyhow!("cannot listen on {} port {}: {error}; --port names another", self.host, self.port)
-        })?;
-        let url = format!("http://{}", listener.local_addr()?);
+        let (listener, address) = runtime.block_on(listen((self.host, self.port).into()))?;
+        let url = format!("http://{address}");
         if !self.host.is_loopback() {
             tracing::warn!("{url} is open to other machines, and tokens reach it unencrypted");
         }
-        let server = Arc::new(Server::new(Rail::open(config.clone(), Host::default()), config, tokens));
+        let server = Arc::new(Server::new(Rail::open(config.clone(), Host::default()), config, tokens)?);
         if !server.rail.status().active {
             tracing::warn!("{}", server.rail.status().reason);
         }
@@ -62,7 +60,6 @@ impl Serve {
             };
             writeln!(std::io::stdout(), "{announcement}")?;
             let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-            let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
             let serving = axum::serve(listener, server.clone().routes());
             let serving = tokio::spawn(serving.with_graceful_shutdown(async { drop(stopped.await) }).into_future());
             tokio::task::spawn_blocking(move || signals.forever().next()).await?;

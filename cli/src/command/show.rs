@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use ttse_plugin::asset::{Evidence, Version};
 use ttse_plugin::curate::{self, History};
 
-use super::list::{self, Summary};
+use super::list;
 use crate::context::Context;
+use crate::summary::Summary;
 
 #[derive(clap::Args)]
 pub struct Show {

@@ -23,17 +23,18 @@ mod text;
 mod visit;
 mod words;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::{MethodFilter, MethodRouter, get, on};
 use axum::{Router, middleware};
+use parking_lot::Mutex;
 use ttse_plugin::bank::{Bank, BankError, Ledger};
 use ttse_plugin::browse::Directory;
 use ttse_plugin::config::Config;
 use ttse_plugin::recall::Meanings;
 
-use crate::host::http::tokens::Tokens;
+use crate::tokens::Tokens;
 pub use visit::address;
 use visit::{Problem, Reply, Visit};
 
@@ -95,7 +96,7 @@ impl Server {
     /// Reads one snapshot of the ledger, with the directory as of that snapshot.
     fn browse<T>(&self, work: impl FnOnce(&Directory, &mut Ledger) -> Result<T, BankError>) -> Result<T, BankError> {
         self.bank.read(|ledger| {
-            let mut directory = self.directory.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut directory = self.directory.lock();
             directory.follow(ledger)?;
             work(&directory, ledger)
         })

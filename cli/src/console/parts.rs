@@ -51,9 +51,7 @@ pub fn when(at: Time) -> Markup {
 
 /// With its thousands set apart.
 pub fn number(value: i64) -> String {
-    let digits = value.unsigned_abs().to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{}{}", if value < 0 { "−" } else { "" }, groups.join(","))
+    format!("{}{}", if value < 0 { "−" } else { "" }, indicatif::HumanCount(value.unsigned_abs()))
 }
 
 /// A workspace is often a long path, whose end tells it from others.

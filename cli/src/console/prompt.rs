@@ -5,6 +5,7 @@ use std::sync::Arc;
 use maud::{Markup, html};
 use ttse_plugin::asset::Asset;
 use ttse_plugin::episode::secret::Masker;
+use ttse_plugin::ontology::recheck_assets;
 use ttse_plugin::recall::Query;
 use ttse_plugin::recall::explain::{Why, explain};
 
@@ -39,6 +40,8 @@ pub fn page(v: &Visit) -> Reply {
 fn answer(v: &Visit, request: &str) -> Result<Markup, Problem> {
     let Server { bank, config, meanings, .. } = &*v.server;
     let (scope, request) = (chosen_scope(v)?, Masker::new(&config.redact).mask(request));
+    bank.packs().refresh();
+    recheck_assets(bank)?;
     let (workspace, budget) = (bank.load_searchable(&scope.workspace)?, config.inject_budget_chars);
     let explained = explain(meanings.as_ref(), &workspace, &Query::new(&request, &scope, budget));
     let reasons =

@@ -1,11 +1,11 @@
 //! What a person needs in order to decide on a proposal, and their decision: the parts of an asset's page for that.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use axum::http::{HeaderValue, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
+use parking_lot::Mutex;
 use ttse_plugin::asset::review::{Pair, Test};
 use ttse_plugin::asset::{Asset, AssetId, Origin};
 use ttse_plugin::bank::{BankError, Ledger};
@@ -23,19 +23,12 @@ use super::words::{Done, Tone};
 const SOURCES_SHOWN: usize = 10;
 
 /// The live replays that this console has started, and that have left no result in the bank.
-#[derive(Default)]
-pub struct Replays(Mutex<HashMap<AssetId, Replay>>);
+pub type Replays = Mutex<HashMap<AssetId, Replay>>;
 
 #[derive(Clone)]
-enum Replay {
+pub enum Replay {
     Running { done: usize, pairs: usize },
     Abandoned(String),
-}
-
-impl Replays {
-    fn lock(&self) -> MutexGuard<'_, HashMap<AssetId, Replay>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 pub fn approve(v: &Visit) -> Reply {

@@ -1,14 +1,15 @@
 //! `ttse mcp`: lets any MCP client consult, report an outcome and propose. It has no way to curate or approve.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::schemars::{self, JsonSchema};
 use rmcp::{Json, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde::{Deserialize, Serialize};
-use ttse_host_api::{Host, PostTask, PreTask, Scope};
+use ttse_host_api::{PostTask, PreTask, SCORES, Scope};
 use ttse_plugin::Rail;
 use ttse_plugin::config::Config;
 use ttse_plugin::induce::proposal;
@@ -107,17 +108,17 @@ impl Server {
         if let Some(kind) = kind {
             recall = self.rail.consult(&ttse_host_api::Consult { query, scope, kind: Some(kind.to_string()) });
         }
-        ttse_plugin::asset::push_bounded(&mut *self.open.lock().map_err(text)?, task.clone(), MOST_OPEN);
+        ttse_plugin::asset::push_bounded(&mut *self.open.lock(), task.clone(), MOST_OPEN);
         Ok(Json(Consulted { experience: recall.prompt, task }))
     }
 
     /// Reports how a task that you consulted for has ended.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn ttse_report(&self, Parameters(Report { task, score, summary }): Parameters<Report>) -> Result<String, String> {
-        if !(0.0..=1.0).contains(&score) {
+        if !SCORES.contains(&score) {
             return Err("`score` must be from 0 to 1".into());
         }
-        let mut open = self.open.lock().map_err(text)?;
+        let mut open = self.open.lock();
         let at = open.iter().rposition(|open| task.as_ref().is_none_or(|task| task == open));
         let task = open.remove(at.ok_or("no such task is open; ttse_consult gives a task its id")?);
         // As the answer, not as feedback, which would be taken for the user's own words.
@@ -160,10 +161,7 @@ fn text(error: impl ToString) -> String {
 }
 
 pub fn serve(context: &Context) -> Result<()> {
-    let (rail, config) = match context.config() {
-        Ok(config) => (Rail::open(config.clone(), Host::default()), config),
-        Err(error) => (Rail::misconfigured(&error), Config::default()),
-    };
+    let (rail, config) = context.open_rail();
     let rail = Arc::new(rail);
     let server = Server { rail: rail.clone(), config, context: context.clone(), open: Mutex::default() };
     let runtime = tokio::runtime::Runtime::new()?;

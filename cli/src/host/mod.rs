@@ -2,5 +2,6 @@
 
 pub mod coding;
 pub mod http;
-pub mod json;
+mod json;
 pub mod mcp;
+pub mod stdio;

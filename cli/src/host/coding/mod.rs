@@ -7,7 +7,6 @@ pub mod client;
 mod event;
 mod evidence;
 pub mod resident;
-pub mod settings;
 
 use serde::{Deserialize, Serialize};
 

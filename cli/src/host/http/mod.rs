@@ -1,7 +1,6 @@
 //! The hooks over HTTP, and a curator's decisions, behind bearer tokens.
 
 mod metrics;
-pub mod tokens;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -22,9 +21,9 @@ use ttse_plugin::curate::{self, Curator};
 use ttse_plugin::episode::secret::Masker;
 use ttse_plugin::evolve::Evolver;
 
-use crate::command::Summary;
+use crate::summary::Summary;
+use crate::tokens::{Grant, Role, Tokens};
 use metrics::Metrics;
-use tokens::{Grant, Role, Tokens};
 
 /// Well above any result that an agent's model could read.
 const MOST_BYTES: usize = 16 << 20;
@@ -51,8 +50,8 @@ fn refuse<E: ToString>(status: StatusCode) -> impl Fn(E) -> Refusal {
 }
 
 impl Server {
-    pub fn new(rail: Rail, config: Config, tokens: Tokens) -> Self {
-        Self { rail, config, tokens, metrics: Metrics::default() }
+    pub fn new(rail: Rail, config: Config, tokens: Tokens) -> anyhow::Result<Self> {
+        Ok(Self { rail, config, tokens, metrics: Metrics::new()? })
     }
 
     pub fn routes(self: Arc<Self>) -> Router {
@@ -91,7 +90,7 @@ async fn authorise(State(server): Shared, mut request: Request, next: Next) -> R
         }
     };
     if !response.status().is_success() {
-        server.metrics.refused(response.status().as_u16());
+        server.metrics.refused(response.status().as_str());
     }
     response
 }

@@ -3,11 +3,9 @@
 use std::io::{BufRead, Write};
 
 use anyhow::Result;
-use ttse_host_api::Host;
-use ttse_plugin::Rail;
 
+use super::json;
 use crate::context::Context;
-use crate::host::json;
 
 /// Experience reads no more of any one text, so in a long line the rest of it is dropped as it arrives.
 const STRING_BYTES: usize = 256 * 1024;
@@ -16,11 +14,8 @@ const WHOLE_BYTES: usize = 2 * 1024 * 1024;
 /// The limit on a line, once its long strings are cut.
 const LINE_BYTES: usize = 4 * 1024 * 1024;
 
-pub fn run(context: &Context) -> Result<()> {
-    let rail = match context.config() {
-        Ok(config) => Rail::open(config, Host::default()),
-        Err(error) => Rail::misconfigured(&error),
-    };
+pub fn serve(context: &Context) -> Result<()> {
+    let (rail, _) = context.open_rail();
     let (mut input, mut output) = (std::io::stdin().lock(), std::io::stdout().lock());
     while let Some(Line { bytes: line, is_cut }) = read_line(&mut input)? {
         let text = json::text(&line);

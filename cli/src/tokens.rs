@@ -1,4 +1,4 @@
-//! Who may call the server, and what each caller may reach.
+//! Who may call the server or open the console, and what each caller may reach.
 
 use std::path::Path;
 
@@ -37,27 +37,22 @@ fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Vec<Strin
     Ok(Some(Option::deserialize(from)?.unwrap_or_default()))
 }
 
+/// A token that nobody can guess.
+pub fn random() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}
+
 pub struct Tokens(Vec<Grant>);
 
 impl Tokens {
-    /// One hook token for every workspace.
-    pub fn single(token: &str) -> Result<Self> {
-        Self::checked(vec![Grant {
-            name: String::new(),
-            token: token.trim().into(),
-            role: Role::Hook,
-            workspaces: None,
-        }])
-    }
-
-    /// One curator's token for every workspace.
-    pub fn curator(name: &str, token: &str) -> Result<Self> {
-        Self::checked(vec![Grant { name: name.into(), token: token.into(), role: Role::Curator, workspaces: None }])
+    /// One token for every workspace.
+    pub fn single(name: &str, token: &str, role: Role) -> Result<Self> {
+        Self::checked(vec![Grant { name: name.into(), token: token.trim().into(), role, workspaces: None }])
     }
 
     pub fn read(file: &Path) -> Result<Self> {
         let read = || {
-            let text = std::fs::read_to_string(file)?;
+            let text = ttse_host_api::read_configuration(file)?;
             // A snippet would print the tokens around the fault.
             let options = serde_saphyr::options! { with_snippet: false };
             let grants: Vec<Grant> = serde_saphyr::from_str_with_options(text.trim_start_matches('\u{feff}'), options)?;

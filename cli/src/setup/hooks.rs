@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{Agent, client};
+use crate::host::coding::{Agent, client};
 
 impl Agent {
     pub fn settings_file(self) -> Result<PathBuf> {
@@ -86,6 +86,7 @@ impl Agent {
 fn group(event: &str, command: &str) -> Value {
     let mut hook = json!({"type": "command", "command": command});
     match event {
+        // Both agents are leaving by then, and keep a short limit of their own.
         "SessionEnd" => {}
         "Stop" => hook["timeout"] = (client::REVIEW_DEADLINE.as_secs() + 10).into(),
         _ => hook["timeout"] = 10.into(),
