@@ -26,4 +26,4 @@ pub mod text;
 pub mod verify;
 
 pub use rail::Rail;
-pub use rail::conversation::Conversations;
+pub use rail::conversation::{Conversations, Ending, Site};

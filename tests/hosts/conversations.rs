@@ -91,6 +91,20 @@ fn an_interrupted_task_ends_with_the_next_prompt_or_the_session() {
 }
 
 #[test]
+fn a_codex_subagent_neither_ends_the_task_nor_changes_what_the_conversation_was_told() {
+    let world = World::default();
+    let agent = Session::codex(&world, &tested_repository(&world));
+    agent.prompt("Say hello");
+    assert_eq!(agent.context("UserPromptSubmit", json!({"agent_id": "child", "prompt": "Fix the parser"})), "");
+    agent.stop();
+    assert_eq!(world.ttse(&["report"])["total"]["tasks"], 2);
+
+    assert!(agent.prompt("Fix the parser").contains("`make test` works"));
+    agent.send("PostCompact", json!({"agent_id": "child"}));
+    assert_eq!(agent.prompt("Fix the parser"), "");
+}
+
+#[test]
 fn a_held_out_conversation_is_told_nothing_and_still_teaches() {
     let world = World::with("holdout: 1");
     let agent = Session::claude_code(&world, &tested_repository(&world));

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use ttse_plugin::asset::Status;
 use ttse_tests::World;
 use ttse_tests::session::{Session, git_repository, piped};
-
 use ttse_tests::worker::eventually;
 
 const PACK: &str = r#"
@@ -33,6 +32,12 @@ constraints:
     name: Read before publishing
     message: Read something first.
     target: {kind: tool, tool: mcp__site__publish}
+    prerequisite_tools: [Read]
+    mode: enforce
+  - id: brief_first
+    name: Read before delegating
+    message: Read something first.
+    target: {kind: tool, tool: explorer}
     prerequisite_tools: [Read]
     mode: enforce
 workflows:
@@ -180,6 +185,8 @@ fn the_ontology_judges_calls_as_they_were_made() {
     assert!(is_denied(&agent, "Write", json!({"file_path": "a.txt", "content": "BEGIN KEY"})));
     assert!(is_denied(&agent, "mcp__site__publish", json!({})));
     assert!(!is_denied(&agent, "Bash", json!({"command": "git push"})));
+    assert!(is_denied(&agent, "Agent", json!({"subagent_type": "explorer"})));
+    assert!(is_denied(&agent, "spawn_agent", json!({"agent_type": "explorer"})));
 }
 
 #[test]

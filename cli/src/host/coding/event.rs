@@ -2,15 +2,14 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ttse_host_api::{CallKind, PostTool, PreTool, Scope, Verdict};
-use ttse_plugin::Conversations;
+use ttse_plugin::{Conversations, Site};
 
-use super::Agent;
-use super::evidence::{self, Site};
+use super::{Agent, result, workdir};
 use crate::checkout::Checkout;
 
 /// Both agents cut longer context.
@@ -24,6 +23,8 @@ const MOST_RUNNING: usize = 256;
 pub struct Event {
     pub hook_event_name: String,
     pub session_id: String,
+    /// Set inside a subagent, whose events carry the session of the agent that started it.
+    pub agent_id: Option<String>,
     pub cwd: PathBuf,
     pub transcript_path: Option<PathBuf>,
     pub source: Option<String>,
@@ -63,6 +64,8 @@ impl Adapter {
         let (event, conversations) = (&delivery.event, &self.conversations);
         let (name, id) = (event.hook_event_name.as_str(), event.session_id.as_str());
         match name {
+            // A subagent's calls are part of the task. Its prompts and its context are its own.
+            "UserPromptSubmit" | "PostCompact" | "SessionStart" if event.agent_id.is_some() => {}
             "UserPromptSubmit" => {
                 let scope = delivery.scope_in(&Checkout::of(&event.cwd));
                 return context(name, conversations.prompt(id, scope, event.prompt.as_deref().unwrap_or_default()));
@@ -76,7 +79,7 @@ impl Adapter {
                 return Some(json!({"decision": "block", "reason": reason}));
             }
             "SessionEnd" => conversations.end(id),
-            "PreCompact" | "PostCompact" => conversations.forget_told(id),
+            "PostCompact" => conversations.forget_told(id),
             "SessionStart" if matches!(event.source.as_deref(), Some("compact" | "clear")) => {
                 conversations.forget_told(id);
             }
@@ -87,12 +90,12 @@ impl Adapter {
 
     fn before(&self, delivery: &Delivery) -> Option<Value> {
         let event = &delivery.event;
-        if let (Some(id), Ok(mut running)) = (&event.tool_use_id, self.running.lock()) {
+        if let Some(id) = &event.tool_use_id {
+            let mut running = self.running.lock();
             running.truncate(MOST_RUNNING);
             running.push_front((id.clone(), event.cwd.clone()));
         }
-        let (site, call) = (self.site(delivery, &event.cwd), event.call());
-        let advice = self.conversations.pre_tool(&call, evidence::of_call(&call, &site).first());
+        let advice = self.conversations.pre_tool(&event.call(), &self.site(delivery, &event.cwd));
         match advice.verdict {
             Verdict::Deny => Some(denial(&advice.message)),
             // An explicit "allow" would skip the user's own permission prompt.
@@ -102,21 +105,15 @@ impl Adapter {
 
     fn after(&self, delivery: &Delivery) -> Option<String> {
         let event = &delivery.event;
-        let began_in = self.running.lock().ok().and_then(|mut running| {
-            let at = running.iter().position(|(id, _)| Some(id) == event.tool_use_id.as_ref())?;
-            running.remove(at).map(|(_, folder)| folder)
-        });
-        let (site, call) = (self.site(delivery, began_in.as_deref().unwrap_or(&event.cwd)), event.call());
-        let (output, error) = evidence::outcome(delivery.agent, event);
-        let PreTool { task, tool, args, call_id, kind, .. } = call.clone();
-        let result = PostTool { task, tool, args, output, error, call_id, kind };
-        // A call that the user stopped, or that runs on in the background, has shown nothing.
-        let is_unfinished = event.is_interrupt == Some(true)
-            || event.tool_response["interrupted"] == true
-            || event.tool_response["backgroundTaskId"].is_string()
-            || event.tool_input["run_in_background"] == true;
-        let evidence = if is_unfinished { Vec::new() } else { evidence::of_result(&call, &result, &site) };
-        self.conversations.post_tool(&result, &evidence)
+        let began_in = {
+            let mut running = self.running.lock();
+            let at = running.iter().position(|(id, _)| Some(id) == event.tool_use_id.as_ref());
+            at.and_then(|at| running.remove(at)).map(|(_, folder)| folder)
+        };
+        let site = self.site(delivery, began_in.as_deref().unwrap_or(&event.cwd));
+        let PreTool { task, tool, args, call_id, kind, .. } = event.call();
+        let (output, error, ending) = result::read(delivery.agent, event);
+        self.conversations.post_tool(PostTool { task, tool, args, output, error, call_id, kind }, ending, &site)
     }
 
     fn site(&self, delivery: &Delivery, folder: &Path) -> Site {
@@ -125,7 +122,7 @@ impl Adapter {
         let workspace = self.conversations.workspace(&delivery.event.session_id, scope.clone());
         // The agent may have wandered out of its task's repository, or into a subfolder where there is no repository.
         let root = if workspace == scope.workspace { checkout.root } else { workspace.into() };
-        let chosen = evidence::chosen_folder(delivery.agent, &delivery.event);
+        let chosen = workdir::of(delivery.agent, &delivery.event);
         Site::new(root, &chosen.map_or_else(|| folder.to_owned(), |chosen| folder.join(chosen)))
     }
 }
@@ -143,6 +140,7 @@ impl Event {
         let (kind, key) = match self.tool_name.as_str() {
             "Skill" => (CallKind::Skill, "skill"),
             "Task" | "Agent" => (CallKind::Subagent, "subagent_type"),
+            "spawn_agent" => (CallKind::Subagent, "agent_type"),
             _ => (CallKind::Tool, ""),
         };
         let named = self.tool_input[key].as_str().filter(|_| kind != CallKind::Tool);

@@ -1,12 +1,12 @@
 //! Claude Code and Codex, which start a process for each event and give it the same shapes of JSON.
 //!
-//! `client` is that process. It hands the event to the `resident`, where `event` turns it into hooks and `evidence`
-//! reduces its call to what can be learned from. `settings` puts the hooks into the agent's own file.
+//! `client` is that process. It hands the event to the `resident`, where `event` turns it into hooks.
 
 pub mod client;
 mod event;
-mod evidence;
 pub mod resident;
+mod result;
+mod workdir;
 
 use serde::{Deserialize, Serialize};
 

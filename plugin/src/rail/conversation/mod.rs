@@ -3,7 +3,9 @@
 //! A task runs from a prompt to the answer or the next prompt, under its conversation's id. Nothing is told twice, what
 //! has since proved wrong is taken back, and another process can take a conversation up at any point.
 
+mod evidence;
 pub(crate) mod saved;
+mod site;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +23,9 @@ use crate::episode::Episode;
 use crate::episode::secret::Masker;
 use crate::text::digest;
 use crate::verify::Task;
+pub use evidence::Ending;
 use saved::Conversation;
+pub use site::Site;
 
 /// How long a prompt waits for what other processes have just committed, such as a person's `disable`.
 const CATCHING_UP: Duration = Duration::from_millis(100);
@@ -97,7 +101,9 @@ impl Conversations {
         })
     }
 
-    pub fn pre_tool(&self, call: &PreTool, evidence: Option<&PreTool>) -> Advice {
+    pub fn pre_tool(&self, call: &PreTool, site: &Site) -> Advice {
+        let evidence = evidence::of_call(call, site);
+        let evidence = evidence.first();
         let ruling = self.rail.guard.judge(|guard| guard.pre_tool(call));
         self.rail.record_denial(&call.task, Some(evidence.unwrap_or(call)), &ruling);
         let advice =
@@ -106,7 +112,9 @@ impl Conversations {
     }
 
     /// One result may be evidence of several things, as a patch is of each of its files.
-    pub fn post_tool(&self, result: &PostTool, evidence: &[PostTool]) -> Option<String> {
+    pub fn post_tool(&self, result: PostTool, ending: Ending, site: &Site) -> Option<String> {
+        let result = &PostTool { error: evidence::has_failed(&result, ending), ..result };
+        let evidence = if ending == Ending::Unfinished { Vec::new() } else { evidence::of_result(result, site) };
         self.with(&result.task, |conversation| {
             if !result.error && self.rail.guard.is_asked_for() && conversation.tools.len() < MOST_TOOLS {
                 conversation.tools.insert(result.tool.clone());
