@@ -3,7 +3,7 @@
 //! This is a complete host. With no library, or with the rail off, it runs just the same.
 //!
 //! ```
-//! use ttse_host_api::{ConfigSource, Host, PostTask, PostTool, PreTask, PreTool, Rail, Scope, Verdict};
+//! use ttse_host_api::{ConfigSource, Host, PostTask, PostTool, PreAnswer, PreTask, PreTool, Rail, Scope, Verdict};
 //! # fn run_tool(_: &str, _: &serde_json::Value) -> (String, bool) { ("12".into(), false) }
 //!
 //! let rail = Rail::load("libttse_plugin.so", ConfigSource::File("agent.yaml".into()), Host::default());
@@ -19,8 +19,20 @@
 //!     let note = rail.call(&PostTool { task: task.clone(), tool, args, output, error, ..Default::default() }).note;
 //!     // Show the model the output, with `advice.message` and `note`.
 //! }
-//! rail.call(&PostTask { task, score: Some(1.0), ..Default::default() });
+//!
+//! let answer = "There are 12.".to_owned();
+//! let advice = rail.call(&PreAnswer { task: task.clone(), answer: answer.clone(), ..Default::default() });
+//! // If it is denied, show the model `advice.message` and go on with the loop. Otherwise:
+//! rail.call(&PostTask { task, score: Some(1.0), answer: Some(answer), ..Default::default() });
 //! ```
+//!
+//! | to know | read |
+//! |---|---|
+//! | what a host says and is told | the implementors of [`Hook`], in `message.rs`; [`Govern`] passes on a person's orders |
+//! | what it can do, and lend | [`Host`] |
+//! | how the rail is loaded and replaced | [`Rail`] and [`ConfigSource`] |
+//!
+//! A host needs no more. [`abi`] and [`settings()`] are public for the library's sake.
 
 pub mod abi;
 mod govern;
