@@ -14,6 +14,7 @@ react:
     spool_dir: ~                    # with postgres://…, where finished tasks wait; by default ttse/spools there
 
     inject_budget_chars: 2000       # no prompt is longer
+    inject_kinds: [fact, tip, skill, playbook]   # what prompts, warnings and notes draw on; all kinds are learned
     consult_top_k: 8                # results of an explicit consult
     consult_retrieve_mode: hybrid   # hybrid, embed or bm25; BM25 answers when no embedding is configured or working
     embedding:                      # with base_url, an OpenAI-compatible service; without, a local ONNX model

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::asset::Kind;
 
 /// Why a configuration cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +46,7 @@ pub struct Config {
     pub bank: Option<String>,
     pub spool_dir: Option<PathBuf>,
     pub inject_budget_chars: usize,
+    pub inject_kinds: Arc<[Kind]>,
     pub consult_top_k: usize,
     pub consult_retrieve_mode: RetrieveMode,
     pub embedding: EmbeddingSettings,
@@ -143,6 +147,7 @@ impl Default for Config {
             bank: None,
             spool_dir: None,
             inject_budget_chars: 2000,
+            inject_kinds: Kind::ALL.into(),
             consult_top_k: 8,
             consult_retrieve_mode: RetrieveMode::Hybrid,
             embedding: EmbeddingSettings::default(),
@@ -284,6 +289,9 @@ fn conform(given: &mut Value, default: &Value, path: &str) {
                 false
             }
         }),
+        (Value::Array(given), Value::Array(known)) if let Some(default) = known.first() => {
+            given.iter_mut().for_each(|each| conform(each, default, path));
+        }
         (Value::String(text), Value::Bool(_) | Value::Number(_)) => {
             if let Ok(value) = serde_saphyr::from_str::<Value>(&text.to_lowercase()) {
                 *given = value;

@@ -192,3 +192,20 @@ fn a_changed_fact_does_not_retire_a_tip() {
     describe(world.task("Check"), "orders", &["amount", "placed_on"]);
     assert!(tips(&world).iter().any(|(status, text)| *status == Status::Active && text.contains("total")));
 }
+
+#[test]
+fn a_task_hears_only_of_the_kinds_that_are_injected() {
+    for (kinds, facts, tips) in [("[fact, tip]", true, true), ("[FACT]", true, false), ("[tip]", false, true)] {
+        let world = World::with(&format!("inject_kinds: {kinds}"));
+        (0..2).for_each(|_| unlock_and_retry(world.task("Export the budget"), "csv", Ok("exported")));
+        describe(world.task("Export the budget"), "budget", &["gross"]);
+
+        let task = world.task("Export the budget");
+        let wrong = json!({"query": "SELECT net FROM budget"});
+        let of_fact = [task.ask("sql", wrong.clone()).message, task.report("sql", wrong, Err("no such column: net"))];
+        let of_tip = [task.ask("export", export("pdf")).message, task.report("export", export("pdf"), Err(LOCKED))];
+        assert_eq!(["has columns", "unlock first"].map(|said| task.recall.prompt.contains(said)), [facts, tips]);
+        assert_eq!(of_fact.map(|said| !said.is_empty()), [facts; 2], "{kinds}");
+        assert_eq!(of_tip.map(|said| said.contains("unlock first")), [tips; 2], "{kinds}");
+    }
+}

@@ -29,7 +29,7 @@ impl Recall {
         recheck_assets(&bank)?;
         let workspace = bank.load_searchable(&scope.workspace)?;
         let text = &Masker::new(&config.redact).mask(&self.query.join(" "));
-        let query = Query::new(text, &scope, config.inject_budget_chars);
+        let query = Query::new(text, &scope, &config);
         let reply = hybrid(Meanings::configured(&config, &bank).as_ref(), &workspace, &query);
         if reply.prompt.is_empty() && !context.json {
             match workspace.shelf.read().all().len() {

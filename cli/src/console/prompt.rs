@@ -43,7 +43,7 @@ fn answer(v: &Visit, request: &str) -> Result<Markup, Problem> {
     bank.packs().refresh();
     recheck_assets(bank)?;
     let (workspace, budget) = (bank.load_searchable(&scope.workspace)?, config.inject_budget_chars);
-    let explained = explain(meanings.as_ref(), &workspace, &Query::new(&request, &scope, budget));
+    let explained = explain(meanings.as_ref(), &workspace, &Query::new(&request, &scope, config));
     let reasons =
         |rows: &[(Arc<Asset>, Why)]| asset_list(v, rows.iter().map(|(asset, why)| (&**asset, badge(v, *why))));
     let (prompt, used) = (&explained.recall.prompt, explained.recall.prompt.chars().count());

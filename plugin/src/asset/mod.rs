@@ -65,6 +65,10 @@ vocabulary! {
     }
 }
 
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Fact, Self::Tip, Self::Skill, Self::Playbook];
+}
+
 vocabulary! {
     Status {
         /// Too little evidence to be shown.

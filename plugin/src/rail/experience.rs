@@ -86,6 +86,7 @@ impl Experience {
         let injects = switches.inject && !task.episode.held_out;
         task.gives =
             Gives { prompts: injects && abilities.prompts, warnings: injects && abilities.gates && abilities.reports };
+        task.kinds = self.config.inject_kinds.clone();
         prepare(&mut task);
         let request = task.episode.request().to_owned();
         let handle = Arc::new(Mutex::new(Running { task, evolves: switches.evolve && abilities.reports }));
@@ -149,15 +150,8 @@ impl Experience {
     pub fn consult(&self, request: &Consult) -> Recall {
         let Ok(kind) = request.kind.as_deref().map(str::parse).transpose() else { return Recall::default() };
         let (text, scope) = (&self.masker.excerpt(&request.query, 8_192, &mut Default::default()), &request.scope);
-        let query = Query {
-            text,
-            scope,
-            kind,
-            budget_chars: self.config.inject_budget_chars,
-            most_items: self.config.consult_top_k,
-            told: &[],
-            tools: &[],
-        };
+        let mut query = Query { most_items: self.config.consult_top_k, ..Query::new(text, scope, &self.config) };
+        query.kinds = if kind.is_some() { kind.as_slice() } else { query.kinds };
         self.models.recall(&self.workspace(&scope.workspace), &query)
     }
 
@@ -201,15 +195,7 @@ impl Experience {
             return Recall::default();
         }
         let (scope, told) = (&task.episode.scope, &task.episode.shown);
-        let query = Query {
-            text,
-            scope,
-            kind: None,
-            budget_chars: self.config.inject_budget_chars,
-            most_items: usize::MAX,
-            told,
-            tools: &task.episode.tools,
-        };
+        let query = Query { told, tools: &task.episode.tools, ..Query::new(text, scope, &self.config) };
         let recall = self.models.recall(&task.workspace, &query);
         task.told(&recall);
         recall

@@ -17,6 +17,7 @@ use ttse_host_api::{Recall, Scope};
 
 use crate::asset::{Kind, terms};
 use crate::bank::Workspace;
+use crate::config::Config;
 use crate::episode::Shown;
 pub use meaning::Meanings;
 use meaning::Nearness;
@@ -26,7 +27,7 @@ use meaning::Nearness;
 pub struct Query<'a> {
     pub text: &'a str,
     pub scope: &'a Scope,
-    pub kind: Option<Kind>,
+    pub kinds: &'a [Kind],
     pub budget_chars: usize,
     pub most_items: usize,
     /// What the task has been told already.
@@ -36,9 +37,10 @@ pub struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    /// For all that fits a budget.
-    pub fn new(text: &'a str, scope: &'a Scope, budget_chars: usize) -> Self {
-        Self { text, scope, kind: None, budget_chars, most_items: usize::MAX, told: &[], tools: &[] }
+    /// For all that the configuration lets a task be told.
+    pub fn new(text: &'a str, scope: &'a Scope, config: &'a Config) -> Self {
+        let (kinds, budget_chars) = (&config.inject_kinds, config.inject_budget_chars);
+        Self { text, scope, kinds, budget_chars, most_items: usize::MAX, told: &[], tools: &[] }
     }
 }
 

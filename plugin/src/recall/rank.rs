@@ -41,7 +41,7 @@ impl Audience<'_> {
         let speaks = |key| self.shelf.find(key, self.query.scope).is_some_and(|winner| winner.id == asset.id);
         asset.status == Status::Active
             && asset.is_visible_to(self.query.scope)
-            && self.query.kind.is_none_or(|kind| kind == asset.kind)
+            && self.query.kinds.contains(&asset.kind)
             && !self.withheld.contains(&asset.id)
             && !self.shelf.is_overridden(asset, self.query.scope)
             && match &asset.check {

@@ -15,7 +15,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 use ttse_host_api::{Advice, PostTask, PostTool, PreTask, PreTool, Recall, Verdict};
 
-use crate::asset::AssetId;
+use crate::asset::{AssetId, Kind};
 use crate::bank::Workspace;
 use crate::bank::draft::{Draft, Editor};
 use crate::clock::Time;
@@ -70,6 +70,8 @@ struct Pending {
 pub struct Task {
     pub episode: Episode,
     pub gives: Gives,
+    /// The kinds of asset that its warnings and notes may come from.
+    pub kinds: Arc<[Kind]>,
     pub workspace: Arc<Workspace>,
     masker: Arc<Masker>,
     secrets: Met,
@@ -103,6 +105,7 @@ impl Task {
         let mut task = Self {
             episode,
             gives: Gives { prompts: true, warnings: true },
+            kinds: Kind::ALL.into(),
             workspace,
             masker,
             secrets: Met::default(),
@@ -151,7 +154,7 @@ impl Task {
     /// The verdict of experience on a call, or the `guard`'s if that is stricter.
     pub fn before(&mut self, request: &PreTool, guard: Advice) -> Advice {
         let (args, call, fingerprint) = self.read(&request.tool, &request.args);
-        let mut remarks = Remarks::default();
+        let mut remarks = Remarks::of(&self.kinds);
         if self.gives.warnings && guard.verdict != Verdict::Deny {
             let shelf = self.workspace.shelf.read();
             let knowledge = Knowledge { shelf: &shelf, draft: &self.draft, scope: &self.episode.scope };
@@ -164,7 +167,9 @@ impl Task {
             );
             if remarks.sentences.is_empty() {
                 let repeat = self.repeats.warning(fingerprint, call.effect, &shelf);
-                remarks.sentences.extend(repeat.or_else(|| self.repeats.rut_warning(&args)));
+                if let Some(repeat) = repeat.or_else(|| self.repeats.rut_warning(&args)) {
+                    remarks.add(repeat, None);
+                }
             }
         }
         self.episode.warnings += u32::from(!remarks.sentences.is_empty());
@@ -228,13 +233,13 @@ impl Task {
         self.repeats.record(&step, !contradictions.is_empty());
         contradictions.retain(|contradiction| shelf.get(&contradiction.fact().id).is_some());
 
-        let mut remarks = Remarks::default();
+        let mut remarks = Remarks::of(&self.kinds);
         if self.gives.prompts {
             let knowledge = Knowledge { shelf: &shelf, draft: &self.draft, scope };
             knowledge.corrections(&contradictions, &mut remarks);
             self.sight.advise(&step, knowledge, &self.episode, &mut remarks);
             knowledge.remedies(&step, || self.features(&step.args, step.language, &step.scene), &mut remarks);
-            for skill in self.skills.iter().filter_map(|asset| asset.skill()) {
+            for skill in &self.skills {
                 checkpoints::verify(skill, &step, &self.episode, &mut remarks);
             }
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ttse_host_api::Scope;
 
-use crate::asset::{Asset, Check, Status, wording};
+use crate::asset::{Asset, Check, Kind, Status, wording};
 use crate::bank::Shelf;
 use crate::bank::draft::Draft;
 use crate::clock::Time;
@@ -16,15 +16,23 @@ use crate::episode::{Key, Place, Role};
 const MOST_REASONS: usize = 3;
 
 /// Something to tell the agent, and the assets that say so.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Remarks {
+    kinds: Arc<[Kind]>,
     pub sentences: Vec<String>,
     pub assets: Vec<Arc<Asset>>,
 }
 
 impl Remarks {
+    /// Takes only what assets of these kinds say.
+    pub fn of(kinds: &Arc<[Kind]>) -> Self {
+        Self { kinds: kinds.clone(), sentences: Vec::new(), assets: Vec::new() }
+    }
+
+    /// A sentence without an asset tells what a result showed, and so counts as a FACT.
     pub fn add(&mut self, sentence: String, asset: Option<&Arc<Asset>>) {
-        if self.sentences.len() < MOST_REASONS && !self.sentences.contains(&sentence) {
+        let is_wanted = self.kinds.contains(&asset.map_or(Kind::Fact, |asset| asset.kind));
+        if is_wanted && self.sentences.len() < MOST_REASONS && !self.sentences.contains(&sentence) {
             self.sentences.push(sentence);
             self.assets.extend(asset.cloned());
         }

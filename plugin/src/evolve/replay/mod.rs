@@ -116,7 +116,7 @@ impl Evolver<'_> {
         let workspace = with.load_searchable(&asset.scope.workspace)?;
         let is_shown = |episode: &&Episode| {
             episode.turns.iter().any(|turn| {
-                let query = Query::new(&turn.text, &episode.scope, self.config.inject_budget_chars);
+                let query = Query::new(&turn.text, &episode.scope, self.config);
                 let recall = recall::recall(&workspace, &Query { tools: &episode.tools, ..query });
                 recall.items.iter().any(|item| item.id == asset.id.0)
             })
