@@ -15,7 +15,8 @@ use crate::flywheel::govern;
 use crate::stage::Stage;
 use crate::task::{Errand, Task};
 
-const PACK: &str = include_str!("../../config/ontology/shop.yaml");
+/// A link to `config/ontology/shop.yaml`, so that the packaged crate holds it.
+const PACK: &str = include_str!("shop.yaml");
 const NO_RULES: &str = "pack_id: shop\nname: No rules yet\ndomain: retail\nversion: 0.1.0\n";
 
 const EXPORTS: [Task; 4] = [

@@ -1,0 +1,1 @@
+../../config/ontology/shop.yaml
