@@ -1,4 +1,4 @@
-//! The console's pages over HTTP, with 100,000 assets and 100,000 episodes. Half of each are in one workspace.
+//! The console's pages over HTTP, with as many episodes as assets. Half of each are in one workspace.
 
 use std::process::Command;
 use std::time::Instant;
@@ -13,53 +13,55 @@ use ttse_plugin::episode::{Episode, EpisodeId, Shown, Step, Turn};
 use ttse_tests::built;
 use ttse_tests::console::Console;
 
-use crate::hooks::Corpus;
+use crate::corpus::Corpus;
 use crate::{measure, report};
 
-const COUNT: i64 = 100_000;
-
 pub fn run() {
+    [10_000, 100_000].into_iter().for_each(pages);
+}
+
+fn pages(count: i64) {
     let (folder, mut corpus) = (tempfile::tempdir().unwrap(), Corpus::new());
     let (bank, file) = (folder.path().join("bank").display().to_string(), folder.path().join("ttse.json"));
     let pack = concat!(env!("CARGO_MANIFEST_DIR"), "/../config/ontology/shop.yaml");
     std::fs::write(&file, json!({"ttse": {"bank": bank, "ontology": {"packs": [pack]}}}).to_string()).unwrap();
     let bank = Bank::open(&Config { bank: Some(bank), ..Config::default() }).unwrap();
-    let (fact, skill) = bank.write(|ledger| fill(ledger, &mut corpus)).unwrap();
+    let (fact, skill) = bank.write(|ledger| fill(ledger, count, &mut corpus)).unwrap();
 
     let (mut command, started) = (Command::new(built("ttse")), Instant::now());
     command.arg("console").arg("--config").arg(file).env_remove("TTSE_BANK");
     let console = Console::start(command);
-    report("start, 100,000 assets and 100,000 episodes", vec![started.elapsed()]);
+    report(&format!("{count} assets: start"), vec![started.elapsed()]);
     let request: String = corpus.requests[0].replace(|c: char| !c.is_ascii_alphanumeric(), "+");
     let prompt = format!("/experience/prompt?in=large&request={request}");
-    measure("a request's prompt, the first in a workspace of 50,000", 1, |_| console.get(&prompt).says(200, &[]));
+    measure(&format!("{count} assets: a request's prompt, the first"), 1, |_| console.get(&prompt).says(200, &[]));
     let word = fact.text.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|word| word.len()).unwrap();
     for (name, path) in [
         ("a request's prompt, later ones", prompt.clone()),
         ("overview", "/".to_owned()),
         ("overview, one workspace", "/?workspace=large".to_owned()),
         ("experience", "/experience".to_owned()),
-        ("experience, the last page", "/experience?skip=98950".to_owned()),
+        ("experience, the last page", format!("/experience?skip={}", count * 99 / 100 - 50)),
         ("experience, searched", format!("/experience?q={word}")),
         ("experience, searched in vain", "/experience?q=nothing+says+this".to_owned()),
         ("a FACT", format!("/assets/{}", fact.id)),
         ("tasks", "/tasks".to_owned()),
         ("a task", "/tasks/e2".to_owned()),
-        ("proposals, of 1,000", "/proposals".to_owned()),
+        ("proposals", "/proposals".to_owned()),
         ("a proposal", format!("/assets/{}", skill.id)),
-        ("skills, of 1,000", "/skills".to_owned()),
+        ("skills", "/skills".to_owned()),
         ("ontology", "/ontology".to_owned()),
     ] {
-        measure(name, 100, |_| console.get(&path).says(200, &[]));
+        measure(&format!("{count} assets: {name}"), 100, |_| console.get(&path).says(200, &[]));
     }
 }
 
 /// A year's tasks under a holdout, each of which taught an asset. Returns a FACT and a proposed skill.
-fn fill(ledger: &mut Ledger, corpus: &mut Corpus) -> Result<(Asset, Asset), BankError> {
+fn fill(ledger: &mut Ledger, count: i64, corpus: &mut Corpus) -> Result<(Asset, Asset), BankError> {
     let (now, mut facts, mut skills) = (Time::now(), None, None);
-    for at in (0..COUNT).rev() {
+    for at in (0..count).rev() {
         let scope = Scope::workspace(if at % 2 == 0 { "large".to_owned() } else { format!("w{}", at % 200) });
-        let (id, ended_at) = (EpisodeId(format!("e{at}")), Time(now.0 - at * 365 * DAY / COUNT));
+        let (id, ended_at) = (EpisodeId(format!("e{at}")), Time(now.0 - at * 365 * DAY / count));
         let text = format!("{} ({at})", corpus.sentence());
         let step = Step { tool: "search".into(), output: text.repeat(2), ..Step::default() };
         let mut episode = Episode {

@@ -1,5 +1,6 @@
 //! Hybrid recall with the real default model, which is pulled into the build folder on the first run.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use ttse_host_api::{Consult, Host, Scope};
@@ -9,18 +10,23 @@ use ttse_plugin::services::embedder::pull::{Mirrors, pull};
 use ttse_plugin::services::embedder::{DEFAULT_MODEL, Embedder};
 use ttse_tests::built;
 
-use crate::hooks::{Corpus, filled_bank};
+use crate::corpus::{Corpus, filled_bank};
 use crate::{measure, report, time};
 
 const ASSETS: usize = 10_000;
 const ROUNDS: usize = 400;
 
-pub fn run() {
+/// The default model's folder.
+pub fn pulled() -> PathBuf {
     let model = built("").join("minilm");
     pull(DEFAULT_MODEL, &model, &Mirrors::from_env(), &|_, _, _| {}).unwrap();
-    let mut corpus = Corpus::new();
-    let bank = filled_bank(ASSETS, &mut corpus);
-    let request = |round: usize| corpus.requests[round % corpus.requests.len()].as_str();
+    model
+}
+
+pub fn run() {
+    let (model, mut corpus) = (pulled(), Corpus::new());
+    let bank = filled_bank("shop", &corpus.sentences(ASSETS));
+    let request = |round| corpus.request(round);
 
     let (embedder, patience) = (Embedder::local(&model), Duration::from_secs(60));
     report("loading the model", vec![time(|| embedder.profile(patience).unwrap())]);

@@ -10,7 +10,7 @@ use crate::measure;
 const CONSTRAINTS: usize = 1_000;
 
 /// Each constraint has a prerequisite and a schema, and they are spread over so many tools.
-fn pack(tools: usize) -> String {
+pub fn pack(count: usize, tools: usize) -> String {
     let constraint = |at: usize| {
         let properties = json!({
             "order": {"type": "string", "pattern": "^[A-Z]-[0-9]+$"},
@@ -24,14 +24,14 @@ fn pack(tools: usize) -> String {
         })
     };
     let workflow = json!({"id": "flow", "name": "Refunds", "triggers": ["refund"], "required_tools": ["tool_0"]});
-    let constraints: Value = (0..CONSTRAINTS).map(constraint).collect();
+    let constraints: Value = (0..count).map(constraint).collect();
     json!({"pack_id": "large", "name": "", "domain": "", "version": "1", "constraints": constraints, "workflows": [workflow]})
         .to_string()
 }
 
 pub fn run() {
     for tools in [200, 10] {
-        let (folder, text) = (tempfile::tempdir().unwrap(), pack(tools));
+        let (folder, text) = (tempfile::tempdir().unwrap(), pack(CONSTRAINTS, tools));
         let file = folder.path().join("pack.json");
         std::fs::write(&file, &text).unwrap();
         let world = World::with(&format!("ontology: {}", json!({"packs": [file]})));

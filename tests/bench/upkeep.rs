@@ -9,7 +9,7 @@ use ttse_plugin::dream::{self, Options};
 use ttse_plugin::episode::{Episode, EpisodeId, Step};
 use ttse_plugin::report;
 
-use crate::hooks::Corpus;
+use crate::corpus::Corpus;
 use crate::measure;
 
 fn open() -> (tempfile::TempDir, Config, Bank) {

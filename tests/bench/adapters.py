@@ -1,9 +1,7 @@
-"""What a tool hook costs a Python host, on a 1 KB and a 10 KB result: medians, in microseconds.
+"""What a tool hook costs through each framework's adapter, on a 1 KB and a 10 KB result: medians, in microseconds.
 
-    cargo build --release && TTSE_NATIVE_DIR=target/release python python/benchmark.py
-
-With the rail off, all that is left is Python's share: JSON and the foreign call. An adapter's row is half of one
-call's two hooks, driven directly, so that the framework's own work is not counted. It needs the three frameworks.
+With the rail off, all that is left is Python's share: JSON and the foreign call. A row is half of one call's two hooks,
+driven directly, so that the framework's own work is not counted.
 """
 
 import asyncio
@@ -27,16 +25,6 @@ QUERY = "What do the orders add up to?"
 
 Step = Callable[[dict[str, str], str], Any]
 """Runs the hooks of one call, from its arguments and its result."""
-
-
-async def pre_tool(rail: ttse.Rail) -> Step:
-    task = rail.start(QUERY, "shop")
-    return lambda args, output: task.pre_tool("sql", args, call_id="1")
-
-
-async def post_tool(rail: ttse.Rail) -> Step:
-    task = rail.start(QUERY, "shop")
-    return lambda args, output: task.post_tool("sql", args, output, call_id="1")
 
 
 async def langchain(rail: ttse.Rail) -> Step:
@@ -108,13 +96,13 @@ async def median_microseconds(rail: ttse.Rail, begin: Callable[[ttse.Rail], Any]
 async def main() -> None:
     configure_log_config({"level": "ERROR", "output": ["console"], "interface_output": [], "performance_output": []})
     print(f"{'µs per hook':<16}{'off, 1 KB':>12}{'on, 1 KB':>12}{'on, 10 KB':>12}")
-    for begin, hooks in (pre_tool, 1), (post_tool, 1), (langchain, 2), (openjiuwen, 2), (openai_agents, 2):
+    for begin in langchain, openjiuwen, openai_agents:
         row = f"{begin.__name__:<16}"
         for enabled, size in (False, 1024), (True, 1024), (True, 10240):
             with tempfile.TemporaryDirectory() as bank, ttse.Rail({"ttse": {"enabled": enabled, "bank": bank}}) as rail:
                 if rail.status().active != enabled:
                     raise SystemExit(rail.status().reason)
-                row += f"{await median_microseconds(rail, begin, size) / hooks:>12.1f}"
+                row += f"{await median_microseconds(rail, begin, size) / 2:>12.1f}"
         print(row)
 
 
