@@ -1,6 +1,7 @@
 """Does the `job.json` of the working folder with openJiuwen's TTSE, and writes `result.json`. See `peer.rs`."""
 
 import asyncio
+import itertools
 import json
 import logging
 import statistics
@@ -42,7 +43,7 @@ async def median_seconds(work: Callable[[str], Awaitable[object]], texts: list[s
     for text in texts:
         await work(text)
         marks.append(time.perf_counter())
-    return statistics.median(after - before for before, after in zip(marks, marks[1:], strict=False))
+    return statistics.median(after - before for before, after in itertools.pairwise(marks))
 
 
 async def speed(texts: list[str], requests: list[str], new: list[str], model: str | None) -> dict[str, float]:
