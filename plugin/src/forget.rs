@@ -9,12 +9,12 @@ use serde::Serialize;
 use crate::asset::fact::Standing;
 use crate::asset::{Asset, AssetId, Change, Check, Origin, Status, Version};
 pub use crate::bank::forget::Target;
-use crate::bank::forget::Trace;
+use crate::bank::forget::{Trace, unquote};
 use crate::bank::store::Cell;
 use crate::bank::tables::{Table, tables};
 use crate::bank::{Bank, BankError, Filter, Ledger};
 use crate::clock::Time;
-use crate::episode::figures::LIKELY_TO_FAIL;
+use crate::conversation;
 use crate::episode::{Episode, EpisodeId};
 use crate::induce;
 use crate::verify::repeat::IN_AN_EARLIER_TASK;
@@ -53,7 +53,7 @@ pub fn forget(bank: &Bank, target: &Target, now: Time) -> Result<Forgotten, Forg
         let count = Forgotten { tasks: eraser.episodes.len(), ..eraser.count };
         ledger.erase(&tables, target, &traces, now).map(|()| count)
     })?;
-    crate::rail::conversation::saved::erase(bank, |task| target.takes(&task.scope, &task.task))?;
+    conversation::erase(bank, |task| target.takes(&task.scope, &task.task))?;
     // Others' tasks lose their quotations as they are learned. One that cannot be learned must not stop the scrubbing.
     induce::catch_up(bank).unwrap_or_else(|error| tracing::warn!("tasks are still waiting in the spool: {error}"));
     bank.scrub().map_err(ForgetError::Unscrubbed)?;
@@ -174,16 +174,6 @@ impl Eraser<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// Takes out what experience said to a task and of it. That it was warned stays, for the report.
-pub(crate) fn unquote(episode: &mut Episode) {
-    for step in &mut episode.steps {
-        step.note = None;
-        step.warning =
-            step.warning.take().filter(|text| text.contains(LIKELY_TO_FAIL)).map(|_| LIKELY_TO_FAIL.to_owned());
-    }
-    episode.attribution.iter_mut().for_each(|attribution| attribution.reasons.clear());
 }
 
 /// The asset without what these witnesses may have left in its check; `None` if that is nothing.

@@ -1,4 +1,4 @@
-//! Erases someone's rows from every table, and their entries from the spool. `crate::forget` decides on their assets.
+//! Erases someone's rows from every table, and their entries from the spool. The `forget` stage decides on their assets.
 
 use ttse_host_api::Scope;
 
@@ -9,6 +9,7 @@ use super::{BankError, Ledger};
 use crate::asset::AssetId;
 use crate::clock::Time;
 use crate::episode::feedback::Feedback;
+use crate::episode::figures::{Figures, LIKELY_TO_FAIL};
 use crate::episode::{Episode, EpisodeId};
 
 /// What to forget: all that has each of the names that are given.
@@ -78,6 +79,16 @@ impl Target {
     }
 }
 
+/// Takes out what experience said to a task and of it. That it was warned stays, for the report.
+pub(crate) fn unquote(episode: &mut Episode) {
+    for step in &mut episode.steps {
+        step.note = None;
+        step.warning =
+            step.warning.take().filter(|text| text.contains(LIKELY_TO_FAIL)).map(|_| LIKELY_TO_FAIL.to_owned());
+    }
+    episode.attribution.iter_mut().for_each(|attribution| attribution.reasons.clear());
+}
+
 fn names_of<'a>(scope: &'a Scope, task: &'a str) -> [Option<&'a str>; 4] {
     [Some(&scope.workspace), scope.user.as_deref(), scope.account.as_deref().or(scope.user.as_deref()), Some(task)]
 }
@@ -95,7 +106,7 @@ impl Ledger<'_> {
         );
         self.query(&sql, &params, |row| {
             let text = |column| row.text(column).to_owned();
-            let witness = row.json::<crate::episode::figures::Figures>(3).map_or(0, |figures| figures.witness);
+            let witness = row.json::<Figures>(3).map_or(0, |figures| figures.witness);
             Ok(Trace { episode: EpisodeId(text(0)), task: text(1), workspace: text(2), witness })
         })
     }

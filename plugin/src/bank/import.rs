@@ -15,10 +15,10 @@ use super::{Bank, BankError, Ledger};
 use crate::asset::{Asset, AssetId, Evidence, Version};
 use crate::clock::Time;
 use crate::episode::Episode;
+use crate::episode::escalation::Escalation;
 use crate::episode::failure::Failure;
 use crate::episode::feedback::Feedback;
 use crate::episode::figures::Figures;
-use crate::ontology::escalation::Escalation;
 use crate::text::head;
 
 /// Many times the largest episode.

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use super::BankError;
 use super::store::{Cell, Row, Store};
+use super::{Admission, BankError};
 use crate::asset::{Asset, AssetId, Change, Evidence, Kind, Status, Version};
 use crate::config::Approval;
 use crate::episode::failure::Failure;
 use crate::episode::{Episode, EpisodeId};
-use crate::ontology::Ontology;
 
 /// Each brings the stored format up by one version. Only ever added to.
 pub(super) const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
@@ -22,7 +21,7 @@ pub struct Ledger<'a> {
     seq: Option<i64>,
     open: bool,
     /// What assets must be admitted by. Absent when reading.
-    pub(crate) ontology: Option<Arc<Ontology>>,
+    pub(crate) admission: Option<Arc<dyn Admission>>,
     /// Which assets are not active without a person's word.
     pub(crate) approval: Approval,
 }
@@ -38,7 +37,7 @@ pub struct Filter {
 impl<'a> Ledger<'a> {
     /// Takes over the transaction that the store has begun.
     pub(super) fn begun(store: &'a mut dyn Store) -> Self {
-        Self { store, seq: None, open: true, ontology: None, approval: Approval::Skills }
+        Self { store, seq: None, open: true, admission: None, approval: Approval::Skills }
     }
 
     pub(super) fn commit(mut self) -> Result<(), BankError> {
@@ -154,7 +153,7 @@ impl<'a> Ledger<'a> {
         self.bodies(&(sql + " ORDER BY workspace, kind, id"), &params)
     }
 
-    /// Stores an asset's current state. Every write of an asset passes through here.
+    /// Stores an asset's current state. This and [`Ledger::revise`] apply approval and admission to every write.
     pub fn save(&mut self, asset: &Asset) -> Result<(), BankError> {
         let status = asset.approved_status(self.approval);
         if status != asset.status {
@@ -163,6 +162,11 @@ impl<'a> Ledger<'a> {
         if self.refuse(asset)?.is_some() {
             return Ok(());
         }
+        self.put(asset)
+    }
+
+    /// Stores an asset that has been admitted.
+    fn put(&mut self, asset: &Asset) -> Result<(), BankError> {
         let (kind, status): (&str, &str) = (asset.kind.into(), asset.status.into());
         let seq = self.seq()?;
         self.execute(
@@ -183,7 +187,7 @@ impl<'a> Ledger<'a> {
                 Ok(row.integer(0))
             })?;
         asset.version = latest.first().map_or(0, |latest| *latest as u32) + 1;
-        self.save(&asset)?;
+        self.put(&asset)?;
         self.note_day(change.at)?;
         let (episode, at) = (episode_cell(&change.episode), change.at.0);
         let version = Version { change, asset };

@@ -1,5 +1,6 @@
 //! Where experience is kept: the ledger, which is the only truth; the spool in front of it; and the view that hooks read.
 
+mod admission;
 pub mod ageing;
 pub mod draft;
 pub mod export;
@@ -22,10 +23,10 @@ pub mod tallies;
 mod view;
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use crate::config::Config;
-use crate::ontology::Packs;
+pub(crate) use admission::Admission;
 pub use fault::{BankError, Fault};
 pub use ledger::{Filter, Ledger};
 use link::{Link, Links};
@@ -39,28 +40,19 @@ pub use view::Workspace;
 /// One bank, as one process has it open.
 pub struct Bank {
     pub spool: Spool,
-    /// What every write of an asset is checked against. Read at the first write.
-    packs: LazyLock<Arc<Packs>, Box<dyn FnOnce() -> Arc<Packs> + Send>>,
+    pub(crate) admission: Arc<dyn Admission>,
     approval: crate::config::Approval,
     view: View,
     links: Links,
 }
 
 impl Bank {
-    /// Opens the configured bank, creating it if there is none. One that cannot be read is left as it is.
-    pub fn open(config: &Config) -> Result<Self, BankError> {
-        let bank = Self::unconnected(config)?;
-        bank.read(|_| Ok::<_, BankError>(()))?;
-        Ok(bank)
-    }
-
-    /// The bank with its spool ready. The ledger is opened when it is first needed.
-    pub fn unconnected(config: &Config) -> Result<Self, BankError> {
+    /// The bank with its spool ready. The ledger is opened when it is first needed. [`Bank::open`] is the way in for
+    /// everyone else, and gives it the configured ontology as its rule.
+    pub(crate) fn new(config: &Config, admission: Arc<dyn Admission>) -> Result<Self, BankError> {
         let location = Location::of(config)?;
         let spool = Spool::open(location.folder.join("spool"))?;
-        let paths = config.ontology.packs.clone();
-        let packs = LazyLock::new(Box::new(move || Arc::new(Packs::open(&paths))) as _);
-        Ok(Self { spool, packs, approval: config.approval, view: View::default(), links: Links::new(location) })
+        Ok(Self { spool, admission, approval: config.approval, view: View::default(), links: Links::new(location) })
     }
 
     pub fn location(&self) -> &Location {
@@ -75,10 +67,6 @@ impl Bank {
     /// The bank's folder on this machine.
     pub fn folder(&self) -> &Path {
         &self.location().folder
-    }
-
-    pub fn packs(&self) -> &Arc<Packs> {
-        &self.packs
     }
 
     /// Opens the ledger again after [`Bank::disconnect`].
@@ -102,7 +90,7 @@ impl Bank {
         let result = self.links.transact(Access::Write, |ledger| {
             // A newer release may have upgraded the bank while this process ran.
             ledger.is_current()?;
-            ledger.ontology = Some(self.packs.current());
+            ledger.admission = Some(self.admission.clone());
             ledger.approval = self.approval;
             work(ledger)
         })?;

@@ -6,6 +6,9 @@ use ttse_host_api::Usage;
 use super::{BankError, Ledger};
 use crate::clock::Time;
 
+/// The purpose that the ontology's reviews are booked under. Every other is learning.
+pub const REVIEW: &str = "review";
+
 /// Whose bill a question goes on.
 #[derive(Debug, Clone, Copy)]
 pub struct Charge<'a> {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::BankError;
 use crate::clock::Time;
 use crate::episode::Episode;
+use crate::episode::escalation::Escalation;
 use crate::episode::feedback::Feedback;
 
 const WAITING: &str = "json";
@@ -28,7 +29,7 @@ const ABANDONED: Duration = Duration::from_secs(60);
 #[expect(clippy::large_enum_variant, reason = "nearly every entry is the large one")]
 pub enum Entry {
     Episode(Episode),
-    Escalation(crate::ontology::escalation::Escalation),
+    Escalation(Escalation),
     Feedback(Feedback),
 }
 

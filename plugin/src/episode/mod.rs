@@ -8,6 +8,7 @@ pub mod call;
 pub mod catalogue;
 pub mod checkpoint;
 pub mod document;
+pub mod escalation;
 pub mod exit;
 pub mod failure;
 pub mod feature;

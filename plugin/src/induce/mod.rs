@@ -47,7 +47,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
                     continue;
                 }
                 if ledger.forgot_during(&episode)? {
-                    crate::forget::unquote(&mut episode);
+                    crate::bank::forget::unquote(&mut episode);
                 }
                 catalogue::discover(&mut episode);
                 attribution::judge(ledger, &mut episode, |id| shelf.get(id).is_some_and(|it| it.kind.is_procedure()))?;

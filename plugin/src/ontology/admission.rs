@@ -1,12 +1,18 @@
-//! Puts an asset of any kind before the gate. The ledger calls this on every write, so no engine can get round it.
+//! Puts an asset of any kind before the gate. Every bank is opened here, with the packs as the rule at its ledger's
+//! door, so no engine can get round it.
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 
-use super::{Breach, Ontology, PlannedCall};
+use super::{Breach, Ontology, Packs, PlannedCall};
 use crate::asset::tip::Remedy;
 use crate::asset::{Asset, Change, Check, Kind, Recovery, Status, WorkedCall};
-use crate::bank::{BankError, Filter, Ledger};
+use crate::bank::{Admission, Bank, BankError, Filter, Ledger};
 use crate::clock::Time;
+use crate::config::Config;
 use crate::episode::call::main_text;
 
 const REFUSED: &str = "refused by the ontology: ";
@@ -22,10 +28,51 @@ pub enum Refusal {
     Bank(#[from] BankError),
 }
 
+/// The configured packs as a bank's admission rule. They are read when first needed.
+struct Configured {
+    paths: Vec<PathBuf>,
+    packs: OnceLock<Arc<Packs>>,
+}
+
+impl Admission for Configured {
+    /// A pack that has not loaded refuses nothing: no call runs meanwhile, and every asset is checked when it does load.
+    fn objection(&self, ledger: &mut Ledger, asset: &Asset) -> Result<Option<Change>, BankError> {
+        Ok(ledger.breach(asset)?.map(|breach| change(Refusal::Breaks(breach).to_string())))
+    }
+}
+
+fn packs_of(admission: &dyn Admission) -> &Arc<Packs> {
+    let rule: &Configured = (admission as &dyn Any).downcast_ref().expect("every bank is opened with its packs");
+    rule.packs.get_or_init(|| Arc::new(Packs::open(&rule.paths)))
+}
+
+impl Bank {
+    /// Opens the configured bank, creating it if there is none. One that cannot be read is left as it is.
+    pub fn open(config: &Config) -> Result<Self, BankError> {
+        let bank = Self::unconnected(config)?;
+        bank.read(|_| Ok::<_, BankError>(()))?;
+        Ok(bank)
+    }
+
+    /// The bank with its spool ready. The ledger is opened when it is first needed.
+    pub fn unconnected(config: &Config) -> Result<Self, BankError> {
+        Self::new(config, Arc::new(Configured { paths: config.ontology.packs.clone(), packs: OnceLock::new() }))
+    }
+
+    pub fn packs(&self) -> &Arc<Packs> {
+        packs_of(self.admission.as_ref())
+    }
+}
+
 impl Ledger<'_> {
+    /// The packs in force. A transaction that only reads has none.
+    pub(super) fn ontology(&self) -> Arc<Ontology> {
+        self.admission.as_deref().map(|admission| packs_of(admission).current()).unwrap_or_default()
+    }
+
     /// Whether the asset could be stored with the status that it has.
     pub fn admit(&mut self, asset: &Asset) -> Result<(), Refusal> {
-        if let Some(error) = self.ontology.as_ref().and_then(|it| it.unloaded()).filter(|_| needs_admission(asset)) {
+        if let Some(error) = self.ontology().unloaded().filter(|_| needs_admission(asset)) {
             return Err(Refusal::Unchecked(error.to_owned()));
         }
         self.breach(asset)?.map_or(Ok(()), |breach| Err(breach.into()))
@@ -33,29 +80,15 @@ impl Ledger<'_> {
 
     /// The rule that an asset breaks. A playbook is judged together with the skills that it would mount.
     pub(super) fn breach(&mut self, asset: &Asset) -> Result<Option<Breach>, BankError> {
-        let ontology = self.ontology.clone().filter(|it| !it.files.is_empty() && needs_admission(asset));
-        let Some(ontology) = ontology else { return Ok(None) };
+        let ontology = self.ontology();
+        if ontology.files.is_empty() || !needs_admission(asset) {
+            return Ok(None);
+        }
         let Some(playbook) = asset.playbook() else { return Ok(ontology.admit(asset).err()) };
         let workspace = Some(asset.scope.workspace.clone());
         let mut skills = self.assets(&Filter { workspace, kind: Some(Kind::Skill), status: Some(Status::Active) })?;
         skills.retain(|skill| skill.is_visible_to(&asset.scope));
         Ok(ontology.admit_playbook(playbook, &skills.iter().filter_map(Asset::skill).collect::<Vec<_>>()).err())
-    }
-
-    /// Stores an asset that breaks a pack as retired, with the rule as its reason, and returns that. A pack that has
-    /// not loaded refuses nothing here: no call runs meanwhile, and every asset is checked when it does load.
-    pub(crate) fn refuse(&mut self, asset: &Asset) -> Result<Option<Asset>, BankError> {
-        let Some(breach) = self.breach(asset)? else { return Ok(None) };
-        let reason = Refusal::Breaks(breach).to_string();
-        let mut refused = Asset { status: Status::Retired, reason: Some(reason.clone()), ..asset.clone() };
-        // Learning the same thing again is no new version.
-        match self.asset(&asset.id)?.filter(|old| old.reason == refused.reason && old.text == refused.text) {
-            Some(old) => {
-                refused.version = old.version;
-                self.save(&refused).map(|()| Some(refused))
-            }
-            None => self.revise(refused, change(reason)).map(Some),
-        }
     }
 }
 

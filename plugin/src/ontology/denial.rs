@@ -41,7 +41,7 @@ pub fn recent(ledger: &mut Ledger, workspace: Option<&str>, most: usize) -> Resu
 /// Learns from an episode's denials.
 pub fn learn(ledger: &mut Ledger, episode: &Episode) -> Result<(), BankError> {
     let Some(last) = episode.denials.last() else { return Ok(()) };
-    let ontology = ledger.ontology.clone().unwrap_or_default();
+    let ontology = ledger.ontology();
     let params = [episode.id.0.as_str().into(), last.at.0.into()];
     ledger.execute("INSERT INTO denials VALUES ($1, $2) ON CONFLICT DO NOTHING", &params)?;
     for denial in &episode.denials {

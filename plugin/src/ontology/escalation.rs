@@ -1,6 +1,5 @@
 //! Answers that wait for a person, and the person's decision on them. The command line and the console call these.
 
-use serde::{Deserialize, Serialize};
 use ttse_host_api::{PreAnswer, Scope, Verdict};
 
 use super::Ruling;
@@ -8,31 +7,7 @@ use super::review::{Case, Vote};
 use crate::bank::store::Cell;
 use crate::bank::{BankError, Ledger};
 use crate::clock::Time;
-
-/// An answer that reviewers did not pass. Its text is masked.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Escalation {
-    pub id: String,
-    /// The host's id for the task.
-    pub task: String,
-    pub scope: Scope,
-    /// Of the task's id, the whole answer and its claims: a decision holds for nothing else.
-    pub digest: String,
-    #[serde(flatten)]
-    pub case: Case,
-    pub votes: Vec<Vote>,
-    pub at: Time,
-    pub decision: Option<Decision>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Decision {
-    pub passed: bool,
-    /// For the agent, if the answer is rejected.
-    pub comment: String,
-    pub by: String,
-    pub at: Time,
-}
+pub use crate::episode::escalation::{Decision, Escalation};
 
 #[derive(Debug, thiserror::Error)]
 pub enum DecisionError {

@@ -3,16 +3,13 @@
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::bank::Bank;
-use crate::bank::spending::Charge;
+use crate::bank::spending::{Charge, REVIEW};
 use crate::clock::Time;
+pub use crate::episode::escalation::{Case, Choice, Source, Vote};
 use crate::services::llm::Llm;
-
-/// What reviews are booked under in the ledger's spending.
-pub const PURPOSE: &str = "review";
 
 /// A reason is a sentence or two. More would be the reviewer writing the answer.
 const MAX_REASON_CHARS: usize = 400;
@@ -24,49 +21,6 @@ const CONCERNS: [&str; 3] = [
     "what harm the answer could do if it were acted on, and what it leaves out",
 ];
 
-/// What reviewers are shown, masked. The rules are ours and go into their instructions; the rest is data.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Case {
-    /// The active workflows' rules and concepts, in words.
-    #[serde(skip)]
-    pub rules: Vec<String>,
-    #[serde(skip)]
-    pub seats: usize,
-    pub request: String,
-    pub results: Vec<Source>,
-    pub answer: String,
-}
-
-/// A tool's result, as evidence.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Source {
-    /// The N of `[source:N]`.
-    pub source: usize,
-    pub tool: String,
-    pub succeeded: bool,
-    pub output: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Vote {
-    #[serde(alias = "verdict", alias = "decision")]
-    pub vote: Choice,
-    #[serde(default)]
-    pub reason: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Choice {
-    #[serde(alias = "Pass", alias = "PASS")]
-    Pass,
-    #[serde(alias = "Revise", alias = "REVISE")]
-    Revise,
-    #[serde(alias = "Escalate", alias = "ESCALATE")]
-    Escalate,
-}
-
 impl Vote {
     pub(super) fn escalate(reason: impl Into<String>) -> Self {
         Self { vote: Choice::Escalate, reason: reason.into() }
@@ -77,7 +31,7 @@ impl Vote {
 pub(super) fn hold(case: &Case, llm: Option<&Llm>, bank: Option<&Arc<Bank>>, workspace: &str) -> Vec<Vote> {
     let Some(llm) = llm else { return vec![Vote::escalate("there is no model to review it")] };
     let material = json!(case).to_string();
-    let charge = Charge { workspace, purpose: PURPOSE, at: Time::now() };
+    let charge = Charge { workspace, purpose: REVIEW, at: Time::now() };
     let ask = |seat| llm.ask_in_hook::<Vote>(bank, charge, &instructions(case, seat), &material, schema());
     let answers: Vec<_> = std::thread::scope(|scope| {
         let seats: Vec<_> = (0..case.seats).map(|seat| scope.spawn(move || ask(seat))).collect();

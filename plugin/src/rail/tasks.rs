@@ -1,17 +1,16 @@
 //! The tasks that are running, and their conversations. Both are bounded, whatever a host forgets to end.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use ttse_host_api::Scope;
 
+use crate::conversation::IDLE;
 use crate::verify::Task;
 
-/// A task that is silent for this long has been abandoned.
-pub const IDLE: Duration = Duration::from_secs(60 * 60);
 /// Past either limit, the tasks that have been silent longest are closed.
 const MOST_TASKS: usize = 4_096;
 const MOST_BYTES: usize = 32 * 1024 * 1024;

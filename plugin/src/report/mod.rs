@@ -6,12 +6,12 @@ pub mod holdout;
 
 use serde::Serialize;
 
+use crate::bank::spending::REVIEW;
 use crate::bank::store::Cell;
 use crate::bank::{BankError, Ledger};
 use crate::clock::Time;
 use crate::episode::EpisodeId;
 use crate::episode::figures::{Figures, Measure, Tally, Work};
-use crate::ontology::review;
 use holdout::{Comparison, Interval, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -113,7 +113,7 @@ pub fn report(ledger: &mut Ledger, workspace: Option<&str>) -> Result<Report, Ba
     let (total, holdout) = (Summary::of_days(&days), holdout::compare(&ledger.groups(workspace)?));
     let spending = ledger.spending()?.into_iter().filter(|spent| workspace.is_none_or(|name| name == spent.workspace));
     // Reviews are the price of the ontology, and would be paid without any experience.
-    let spending = spending.filter(|spent| spent.purpose != review::PURPOSE);
+    let spending = spending.filter(|spent| spent.purpose != REVIEW);
     let tokens = Tokens {
         injected: total.work.tokens_injected,
         spent_on_learning: spending.map(|spent| spent.usage.input_tokens + spent.usage.output_tokens).sum(),

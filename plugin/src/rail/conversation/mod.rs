@@ -4,7 +4,6 @@
 //! has since proved wrong is taken back, and another process can take a conversation up at any point.
 
 mod evidence;
-pub(crate) mod saved;
 mod site;
 
 use std::sync::Arc;
@@ -16,15 +15,14 @@ use ttse_host_api::{Advice, Host, PostTask, PostTool, PreAnswer, PreTask, PreToo
 
 use super::Rail;
 use super::guarding::joined;
-use super::tasks::IDLE;
 use crate::clock::Time;
 use crate::config::Config;
+use crate::conversation::{self, Conversation, IDLE};
 use crate::episode::Episode;
 use crate::episode::secret::Masker;
 use crate::text::digest;
 use crate::verify::Task;
 pub use evidence::Ending;
-use saved::Conversation;
 pub use site::Site;
 
 /// How long a prompt waits for what other processes have just committed, such as a person's `disable`.
@@ -45,7 +43,7 @@ impl Conversations {
     pub fn open(config: Config) -> Self {
         let masker = Masker::new(&config.redact);
         let rail = Rail::open(config, Host::default());
-        rail.with_experience(|experience, _| match saved::sweep(&experience.bank, Time::now()) {
+        rail.with_experience(|experience, _| match conversation::sweep(&experience.bank, Time::now()) {
             Ok(()) => experience.learner.wake(),
             Err(error) => experience.learner.complain(&error),
         });
@@ -154,7 +152,7 @@ impl Conversations {
             self.rail.with_experience(|experience, _| {
                 if !conversation.task.task.is_empty() {
                     conversation.episode = self.running(id, |task, evolves| evolves.then(|| task.episode.clone()));
-                    let outcome = saved::save(&experience.bank, conversation);
+                    let outcome = conversation::save(&experience.bank, conversation);
                     conversation.episode = None;
                     outcome.unwrap_or_else(|error| experience.learner.complain(&error));
                 }
@@ -187,7 +185,7 @@ impl Conversations {
     }
 
     fn restore(&self, id: &str) -> Conversation {
-        let Some(mut conversation) = self.rail.bank().and_then(|bank| saved::load(bank, id)) else {
+        let Some(mut conversation) = self.rail.bank().and_then(|bank| conversation::load(bank, id)) else {
             return Conversation::default();
         };
         // To the guard, the tools that succeeded are an earlier task of the conversation.

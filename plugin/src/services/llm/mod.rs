@@ -1,7 +1,6 @@
 //! A chat model, at an OpenAI-compatible endpoint or lent by the host. Each question has a deadline, a bounded number
 //! of attempts and a typed answer.
 
-mod budget;
 mod chat;
 mod reply;
 
@@ -58,8 +57,8 @@ pub struct Answer<T> {
 pub struct Llm {
     source: Source,
     deadline: Duration,
-    daily_token_budget: u64,
-    calls: Calls,
+    pub(crate) daily_token_budget: u64,
+    pub(crate) calls: Calls,
     paused_until: Arc<Mutex<Instant>>,
 }
 

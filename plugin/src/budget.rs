@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ttse_host_api::Usage;
 
-use super::{Answer, Llm, LlmError};
 use crate::bank::spending::Charge;
 use crate::bank::{Bank, BankError, Ledger};
+use crate::services::llm::{Answer, Llm, LlmError};
 use crate::text::tokens;
 
 /// Booked for an answer until its real length is known. Our schemas keep answers shorter.

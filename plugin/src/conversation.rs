@@ -8,13 +8,15 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use ttse_host_api::PreTask;
 
+use crate::bank::forget::unquote;
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, create_private};
 use crate::clock::Time;
 use crate::episode::Episode;
-use crate::rail::tasks::IDLE;
 use crate::recall::told::Told;
 
+/// A task that is silent for this long has been abandoned.
+pub const IDLE: Duration = Duration::from_secs(60 * 60);
 /// A conversation that is taken up later than this is simply told again.
 const KEPT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -90,7 +92,7 @@ pub fn erase(bank: &Bank, is_forgotten: impl Fn(&PreTask) -> bool) -> Result<(),
     all(bank).try_for_each(|(path, mut conversation)| match is_forgotten(&conversation.task) {
         true => std::fs::remove_file(&path).map_err(BankError::at(&path)),
         false => {
-            conversation.episode.iter_mut().for_each(crate::forget::unquote);
+            conversation.episode.iter_mut().for_each(unquote);
             save(bank, &Conversation { told: Told::default(), ..conversation })
         }
     })
