@@ -11,6 +11,7 @@ use super::export::{DERIVED, HEADER, LOCAL_META, Rows, SEQ};
 use super::ledger::MIGRATIONS;
 use super::store::{Cell, Row};
 use super::tables::{Column, Table, tables};
+use super::tallies::Sums;
 use super::{Bank, BankError, Ledger};
 use crate::asset::{Asset, AssetId, Evidence, Version};
 use crate::clock::Time;
@@ -59,8 +60,14 @@ pub fn import(bank: &Bank, file: impl Read) -> Result<Imported, ImportError> {
     let tables = tables()?;
     bank.write(|ledger| {
         let is_new = ledger.query("SELECT id FROM episodes LIMIT 1", &[], Ok)?.is_empty();
-        let importer =
-            Importer { ledger, tables: &tables, row_bytes: &row_bytes, is_new, imported: Imported::default() };
+        let importer = Importer {
+            ledger,
+            tables: &tables,
+            row_bytes: &row_bytes,
+            is_new,
+            sums: Sums::default(),
+            imported: Imported::default(),
+        };
         let mut json = serde_json::Deserializer::from_reader(file);
         let imported = json.deserialize_seq(importer).and_then(|imported| json.end().map(|()| imported));
         imported
@@ -89,11 +96,12 @@ struct Importer<'a, 'l> {
     row_bytes: &'a Counter<usize>,
     /// The bank has seen no task, so it takes on the settings of the exported one, and the key of its hashes.
     is_new: bool,
+    sums: Sums,
     imported: Imported,
 }
 
 /// What is wrong with a row. The parser adds its line.
-type Fault = Box<dyn std::error::Error>;
+type Flaw = Box<dyn std::error::Error>;
 
 impl<'de> Visitor<'de> for Importer<'_, '_> {
     type Value = Imported;
@@ -116,13 +124,13 @@ impl<'de> Visitor<'de> for Importer<'_, '_> {
                     .map_err(|fault| A::Error::custom(format!("{fault}, in a row of {:?}", head(&table, 40))))?;
             }
         }
-        self.admit_assets().map_err(A::Error::custom)?;
+        self.admit_assets().and_then(|()| self.sums.store(self.ledger)).map_err(A::Error::custom)?;
         Ok(self.imported)
     }
 }
 
 impl Importer<'_, '_> {
-    fn take(&mut self, name: &str, row: &Value) -> Result<(), Fault> {
+    fn take(&mut self, name: &str, row: &Value) -> Result<(), Flaw> {
         let table = self.tables.iter().find(|table| table.name == name && name != DERIVED).ok_or("no such table")?;
         if let Some(unknown) = row.as_object().ok_or("expected an object")?.keys().find(|key| !table.has(key)) {
             return Err(format!("no such column as {:?}", head(unknown, 40)).into());
@@ -144,8 +152,8 @@ impl Importer<'_, '_> {
             return Ok(());
         }
         let slots: Vec<String> = (1..=cells.len()).map(|at| format!("${at}")).collect();
-        let sql = format!("INSERT INTO {name} VALUES ({}) ON CONFLICT DO NOTHING RETURNING 1", slots.join(", "));
-        if self.ledger.query(&sql, &cells, Ok)?.is_empty() {
+        let sql = format!("INSERT INTO {name} VALUES ({}) ON CONFLICT DO NOTHING", slots.join(", "));
+        if !self.ledger.changes(&sql, &cells)? {
             let differs =
                 name == "assets" && self.stored_asset(text("id"))?.is_some_and(|(_, body)| body != text("body"));
             self.imported.differing += u64::from(differs);
@@ -153,7 +161,7 @@ impl Importer<'_, '_> {
         }
         self.imported.added.count(table);
         if name == "figures" {
-            self.ledger.tally(text("workspace"), &serde_json::from_str(text("body"))?, 1)?;
+            self.sums.add(self.ledger, text("workspace"), &serde_json::from_str(text("body"))?, 1)?;
         }
         Ok(())
     }
@@ -185,8 +193,8 @@ fn cell(column: &Column, value: &Value) -> Result<Cell, String> {
 }
 
 /// One body that cannot be read would stop its whole workspace from loading.
-fn check_body(table: &str, row: &Value) -> Result<(), Fault> {
-    fn read<T: DeserializeOwned>(body: &str) -> Result<T, Fault> {
+fn check_body(table: &str, row: &Value) -> Result<(), Flaw> {
+    fn read<T: DeserializeOwned>(body: &str) -> Result<T, Flaw> {
         serde_json::from_str(body).map_err(|error| format!("its body cannot be read ({error})").into())
     }
     let Some(body) = row["body"].as_str() else { return Ok(()) };

@@ -70,7 +70,12 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn execute(&mut self, sql: &str, params: &[Cell]) -> Result<(), BankError> {
-        self.store.run(sql, params, &mut |_| Ok(()))
+        self.changes(sql, params).map(drop)
+    }
+
+    /// As [`Ledger::execute`], and says whether any row changed.
+    pub(super) fn changes(&mut self, sql: &str, params: &[Cell]) -> Result<bool, BankError> {
+        Ok(self.store.run(sql, params, &mut |_| Ok(()))? > 0)
     }
 
     /// Visits rows one at a time, in constant memory.
@@ -80,7 +85,7 @@ impl<'a> Ledger<'a> {
         params: &[Cell],
         mut visit: impl FnMut(Row) -> Result<(), BankError>,
     ) -> Result<(), BankError> {
-        self.store.run(sql, params, &mut visit)
+        self.store.run(sql, params, &mut visit).map(drop)
     }
 
     pub fn query<T>(

@@ -51,7 +51,7 @@ impl Store for Sqlite {
         sql: &str,
         params: &[Cell],
         each: &mut dyn FnMut(Row) -> Result<(), BankError>,
-    ) -> Result<(), BankError> {
+    ) -> Result<u64, BankError> {
         let mut statement = self.0.prepare_cached(&sql.replace('$', "?"))?;
         let width = statement.column_count();
         let values = params.iter().map(|param| match param {
@@ -68,7 +68,7 @@ impl Store for Sqlite {
             };
             each(Row((0..width).map(cell).collect::<Result<_, _>>()?))?;
         }
-        Ok(())
+        Ok(self.0.changes())
     }
 
     fn script(&mut self, sql: &str) -> Result<(), BankError> {

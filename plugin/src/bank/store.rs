@@ -25,13 +25,13 @@ pub enum Access {
 
 /// A connection. Parameters are `$1`, `$2`…
 pub trait Store: Send {
-    /// Runs one statement, and hands over its rows one at a time.
+    /// Runs one statement, and hands over its rows one at a time. Of one that writes, returns how many rows it changed.
     fn run(
         &mut self,
         sql: &str,
         params: &[Cell],
         each: &mut dyn FnMut(Row) -> Result<(), BankError>,
-    ) -> Result<(), BankError>;
+    ) -> Result<u64, BankError>;
     /// Runs statements that have no parameters.
     fn script(&mut self, sql: &str) -> Result<(), BankError>;
     /// Runs a migration, in which a store may need to say more than the others.

@@ -1,5 +1,7 @@
 //! Each task's figures, and running sums of them, so that a report reads a few rows however many tasks there were.
 
+use std::collections::btree_map::{BTreeMap, Entry};
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -11,6 +13,8 @@ use crate::episode::{Episode, EpisodeId};
 
 /// In `meta`: the tasks learned since the last dream.
 pub const TASKS_SINCE_DREAM: &str = "tasks_since_dream";
+/// Past this many changed rows, they are stored. That bounds an import's memory to a few megabytes for them.
+const MOST_UNSTORED: usize = 16_384;
 
 /// What a row of `tallies` adds up: a level and a workspace. The whole bank has levels of its own.
 #[derive(Clone, Copy)]
@@ -23,6 +27,78 @@ impl<'a> Level<'a> {
 
     fn groups(workspace: Option<&'a str>) -> Self {
         workspace.map_or(Self("bank groups", ""), |name| Self("groups", name))
+    }
+}
+
+/// Rows of `tallies` that have been changed and not stored yet, so that tasks that come together share the writing.
+#[derive(Default)]
+pub(super) struct Sums {
+    tallies: Changed<Tally>,
+    groups: Changed<Groups>,
+}
+
+/// By level, workspace and key.
+#[derive(Default)]
+struct Changed<T>(BTreeMap<(&'static str, String, i64), T>);
+
+impl Sums {
+    /// Counts a task in or, with a `sign` of -1, out.
+    pub fn add(&mut self, ledger: &mut Ledger, workspace: &str, task: &Figures, sign: i64) -> Result<(), BankError> {
+        if self.tallies.0.len() >= MOST_UNSTORED {
+            std::mem::take(self).store(ledger)?;
+        }
+        let day = task.ended_at.day().0;
+        for (level, key) in
+            [(Level::days(Some(workspace)), day), (Level::days(None), day), (Level("workspace", workspace), 0)]
+        {
+            self.tallies.row(ledger, level, key)?.add(task, sign);
+        }
+        if task.holdout == 0 {
+            return Ok(());
+        }
+        let key = i64::from(task.holdout) << 33 | i64::from(task.held_out) << 32 | i64::from(task.witness);
+        let conversation = self.tallies.row(ledger, Level("conversation", workspace), key)?;
+        let before = conversation.clone();
+        conversation.add(task, sign);
+        for level in [Level::groups(Some(workspace)), Level::groups(None)] {
+            let groups = self.groups.row(ledger, level, task.holdout.into())?;
+            groups.add(task.held_out, &before, -1);
+            groups.add(task.held_out, conversation, 1);
+        }
+        Ok(())
+    }
+
+    pub fn store(self, ledger: &mut Ledger) -> Result<(), BankError> {
+        self.tallies.store(ledger)?;
+        self.groups.store(ledger)
+    }
+}
+
+impl<T: Default + PartialEq + Serialize + DeserializeOwned> Changed<T> {
+    fn row(&mut self, ledger: &mut Ledger, Level(level, workspace): Level, key: i64) -> Result<&mut T, BankError> {
+        let sql = "SELECT body FROM tallies WHERE level = $1 AND workspace = $2 AND key = $3";
+        Ok(match self.0.entry((level, workspace.to_owned(), key)) {
+            Entry::Occupied(row) => row.into_mut(),
+            Entry::Vacant(row) => {
+                row.insert(ledger.bodies(sql, &[level.into(), workspace.into(), key.into()])?.pop().unwrap_or_default())
+            }
+        })
+    }
+
+    /// An empty sum has no row.
+    fn store(self, ledger: &mut Ledger) -> Result<(), BankError> {
+        for ((level, workspace, key), sum) in self.0 {
+            let params = [level.into(), Cell::Text(workspace), key.into(), Cell::json(&sum)?];
+            if sum == T::default() {
+                ledger.execute("DELETE FROM tallies WHERE level = $1 AND workspace = $2 AND key = $3", &params[..3])?;
+            } else {
+                ledger.execute(
+                    "INSERT INTO tallies VALUES ($1, $2, $3, $4) ON CONFLICT (level, workspace, key) DO UPDATE SET body = $4",
+                    &params,
+                )?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -59,59 +135,17 @@ impl Ledger<'_> {
         let id = Cell::from(id.0.as_str());
         let old =
             self.bodies("DELETE FROM figures WHERE episode = $1 RETURNING body", std::slice::from_ref(&id))?.pop();
+        let mut sums = Sums::default();
         if let Some(old) = &old {
-            self.tally(workspace, old, -1)?;
+            sums.add(self, workspace, old, -1)?;
         }
         if let Some(new) = new {
             let row = [id, workspace.into(), new.ended_at.0.into(), Cell::json(new)?];
             self.execute("INSERT INTO figures VALUES ($1, $2, $3, $4)", &row)?;
-            self.tally(workspace, new, 1)?;
+            sums.add(self, workspace, new, 1)?;
         }
+        sums.store(self)?;
         Ok(old)
-    }
-
-    pub(super) fn tally(&mut self, workspace: &str, task: &Figures, sign: i64) -> Result<(), BankError> {
-        let add = |tally: &mut Tally| tally.add(task, sign);
-        let day = task.ended_at.day().0;
-        self.adjust(Level::days(Some(workspace)), day, add)?;
-        self.adjust(Level::days(None), day, add)?;
-        self.adjust(Level("workspace", workspace), 0, add)?;
-        if task.holdout == 0 {
-            return Ok(());
-        }
-        let conversation = i64::from(task.holdout) << 33 | i64::from(task.held_out) << 32 | i64::from(task.witness);
-        let (before, after) = self.adjust(Level("conversation", workspace), conversation, add)?;
-        for level in [Level::groups(Some(workspace)), Level::groups(None)] {
-            self.adjust(level, task.holdout.into(), |groups: &mut Groups| {
-                groups.add(task.held_out, &before, -1);
-                groups.add(task.held_out, &after, 1);
-            })?;
-        }
-        Ok(())
-    }
-
-    /// Changes one row, and returns it as it was and as it is. An empty sum has no row.
-    fn adjust<T: Clone + Default + PartialEq + Serialize + DeserializeOwned>(
-        &mut self,
-        Level(level, workspace): Level,
-        key: i64,
-        change: impl FnOnce(&mut T),
-    ) -> Result<(T, T), BankError> {
-        let mut params = vec![level.into(), workspace.into(), key.into()];
-        let sql = "SELECT body FROM tallies WHERE level = $1 AND workspace = $2 AND key = $3";
-        let before: T = self.bodies(sql, &params)?.pop().unwrap_or_default();
-        let mut after = before.clone();
-        change(&mut after);
-        if after == T::default() {
-            self.execute("DELETE FROM tallies WHERE level = $1 AND workspace = $2 AND key = $3", &params)?;
-        } else {
-            params.push(Cell::json(&after)?);
-            self.execute(
-                "INSERT INTO tallies VALUES ($1, $2, $3, $4) ON CONFLICT (level, workspace, key) DO UPDATE SET body = $4",
-                &params,
-            )?;
-        }
-        Ok((before, after))
     }
 
     /// Each day's tasks, oldest first, in one workspace or in all.

@@ -112,7 +112,7 @@ impl Store for Postgres {
         sql: &str,
         params: &[Cell],
         each: &mut dyn FnMut(Row) -> Result<(), BankError>,
-    ) -> Result<(), BankError> {
+    ) -> Result<u64, BankError> {
         let statement = self.prepare(sql, params)?;
         let values = params.iter().zip(statement.params()).map(|(param, kind)| -> Box<dyn ToSql + Sync> {
             match param {
@@ -126,7 +126,7 @@ impl Store for Postgres {
         while let Some(row) = self.runtime.wait(SILENCE, rows.try_next())? {
             each(Row((0..row.len()).map(|column| cell(&row, column)).collect::<Result<_, _>>()?))?;
         }
-        Ok(())
+        Ok(rows.rows_affected().unwrap_or(0))
     }
 
     fn script(&mut self, sql: &str) -> Result<(), BankError> {
