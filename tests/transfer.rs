@@ -85,7 +85,7 @@ fn every_row_of_every_table_arrives_and_importing_again_adds_nothing() {
 
     import(&new, &file).unwrap();
     assert_eq!(rows(&new), rows(&old));
-    assert_eq!(import(&new, &file), Ok(json!({"added": {}, "differing": 0, "refused": 0})));
+    assert_eq!(import(&new, &file), Ok(json!({"added": {}, "differing": 0, "refused": 0, "waiting": 0})));
     assert_eq!(rows(&new), rows(&old));
     assert_eq!(export(&new, &[]), file);
 }
@@ -115,8 +115,26 @@ fn an_old_backup_does_not_undo_what_was_done_since() {
     let backup = export(&world, &[]);
     let id = world.assets().into_iter().find(|asset| asset.held).unwrap().id.0;
     world.ttse(&["disable", &id]);
-    assert_eq!(import(&world, backup), Ok(json!({"added": {}, "differing": 1, "refused": 0})));
+    assert_eq!(import(&world, backup), Ok(json!({"added": {}, "differing": 1, "refused": 0, "waiting": 0})));
     assert_eq!(world.texts(Status::Disabled), ["Orders ship on Mondays"]);
+}
+
+#[test]
+fn where_all_needs_approval_only_what_a_person_wrote_or_approved_arrives_active() {
+    let (trusting, careful) = (lived_in(), World::with("approval: all"));
+    let learned = trusting.texts(Status::Active).len() - 1;
+    let imported = import(&careful, export(&trusting, &[])).unwrap();
+    assert_eq!(careful.texts(Status::Active), ["Orders ship on Mondays"]);
+    assert!(learned > 0 && imported["waiting"] == learned && careful.texts(Status::Proposed).len() == learned);
+    assert!(!careful.prompt("List the orders").contains("total"));
+
+    let proposed = careful.assets().into_iter().filter(|asset| asset.status == Status::Proposed);
+    for (asset, decision) in proposed.zip(["approve", "reject"]) {
+        careful.ttse(&[decision, &asset.id.0]);
+    }
+    let restored = World::with("approval: all");
+    assert_eq!(import(&restored, export(&careful, &[])).unwrap()["waiting"], 0);
+    assert_eq!((restored.assets(), restored.texts(Status::Active).len()), (careful.assets(), 2));
 }
 
 #[test]

@@ -71,6 +71,7 @@ impl Import {
             let remarks = [
                 (imported.differing, "differ in this bank, and stay as they are"),
                 (imported.refused, "break an ontology pack, and are retired; `ttse show ID` names the rule"),
+                (imported.waiting, "wait for approval; `ttse list --status proposed` shows them"),
             ];
             let remarks = remarks.iter().filter(|(count, _)| *count > 0);
             remarks.fold(format!("Added {}.", counts(&imported.added)), |text, (count, remark)| {

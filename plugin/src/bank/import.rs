@@ -13,7 +13,7 @@ use super::store::{Cell, Row};
 use super::tables::{Column, Table, tables};
 use super::tallies::Sums;
 use super::{Bank, BankError, Ledger};
-use crate::asset::{Asset, AssetId, Evidence, Version};
+use crate::asset::{Asset, AssetId, Change, Evidence, Status, Version};
 use crate::clock::Time;
 use crate::episode::Episode;
 use crate::episode::escalation::Escalation;
@@ -47,6 +47,8 @@ pub struct Imported {
     pub differing: u64,
     /// The assets that break an ontology pack, and arrive retired.
     pub refused: u64,
+    /// The assets that were active without the approval that this bank asks for, and arrive proposed.
+    pub waiting: u64,
 }
 
 pub fn import(bank: &Bank, file: impl Read) -> Result<Imported, ImportError> {
@@ -166,12 +168,20 @@ impl Importer<'_, '_> {
         Ok(())
     }
 
-    /// Puts what has arrived before the ontology. It comes last, since a refusal follows on from an asset's versions.
+    /// Applies approval and admission to what has arrived. It comes last, since what they change is an asset's next
+    /// version. A person's decision is part of the asset, and so holds here too.
     fn admit_assets(&mut self) -> Result<(), BankError> {
         let (sql, seq) = ("SELECT id FROM assets WHERE seq = $1", self.ledger.seq()?);
         for id in self.ledger.query(sql, &[seq.into()], |row| Ok(AssetId(row.text(0).to_owned())))? {
             let Some(asset) = self.ledger.asset(&id)? else { continue };
-            self.imported.refused += u64::from(self.ledger.refuse(&asset)?.is_some());
+            let status = asset.approved_status(self.ledger.approval);
+            if self.ledger.refuse(&asset)?.is_some() {
+                self.imported.refused += 1;
+            } else if status != asset.status {
+                let cause = "it was imported without a person's approval".to_owned();
+                self.ledger.revise(asset, Change { cause, by: "import".to_owned(), episode: None, at: Time::now() })?;
+                self.imported.waiting += u64::from(status == Status::Proposed);
+            }
         }
         Ok(())
     }
