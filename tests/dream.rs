@@ -10,11 +10,8 @@ use ttse_plugin::bank::Bank;
 use ttse_plugin::clock::{DAY, Time};
 use ttse_plugin::config::Config;
 use ttse_plugin::dream::{self, Dream, Dreamer, Options, Rule};
+use ttse_tests::worker::eventually;
 use ttse_tests::{WORKSPACE, World};
-
-fn config(world: &World) -> Config {
-    Config::load(Some(&world.path("ttse.yaml"))).unwrap()
-}
 
 fn in_days(days: i64) -> Time {
     Time(Time::now().0 + days * DAY)
@@ -30,7 +27,7 @@ fn prose(text: &str, origin: Origin, day: i64) -> Asset {
 }
 
 fn dream_on(world: &World, day: i64) -> Dream {
-    dream::dream(world.rail.bank().unwrap(), &config(world), Options::default(), in_days(day)).unwrap()
+    dream::dream(world.rail.bank().unwrap(), &world.config(), Options::default(), in_days(day)).unwrap()
 }
 
 fn learn_orders(world: &World) {
@@ -210,7 +207,7 @@ fn a_clock_that_jumps_either_way_retires_and_deletes_nothing() {
 #[test]
 fn the_schedule_needs_both_tasks_and_hours_and_is_shared_by_all_processes() {
     let world = World::with("dream_enabled: false\ndream_interval: 2");
-    let on = Config { dream_enabled: true, ..config(&world) };
+    let on = Config { dream_enabled: true, ..world.config() };
     let conflict =
         |name: &str| [1, 2].map(|value| store(&world, prose(&format!("{name} is {value}"), Origin::Model, 0)));
     let retired_after = |config: &Config| {
@@ -225,7 +222,7 @@ fn the_schedule_needs_both_tasks_and_hours_and_is_shared_by_all_processes() {
     world.task("One").end(None);
     assert_eq!(retired_after(&on), 0);
     world.task("Two").end(None);
-    assert_eq!(retired_after(&config(&world)), 0);
+    assert_eq!(retired_after(&world.config()), 0);
     assert_eq!(retired_after(&on), 1);
 
     conflict("y");
@@ -240,11 +237,7 @@ fn a_running_rail_dreams_by_itself() {
     let world = World::with("dream_interval: 1");
     ["x is 1", "x is 2"].into_iter().for_each(|text| drop(store(&world, prose(text, Origin::Model, 0))));
     world.task("One").end(None);
-    let has_dreamt = |_| {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        world.texts(Status::Retired) == ["x is 1"]
-    };
-    assert!((0..300).any(has_dreamt));
+    eventually(|| world.texts(Status::Retired) == ["x is 1"]);
 }
 
 #[test]

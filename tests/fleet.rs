@@ -4,7 +4,7 @@ mod connecting;
 mod outage;
 mod sharing;
 
-use ttse_plugin::bank::BankError;
+use ttse_plugin::bank::tallies::TASKS_SINCE_DREAM;
 use ttse_tests::World;
 
 /// The host's ids of the tasks that the ledger has learned, sorted.
@@ -17,8 +17,7 @@ pub fn learned(world: &World) -> Vec<String> {
 
 /// How many tasks the bank has counted. Learning one twice would count it twice.
 pub fn counted(world: &World) -> usize {
-    let tasks = |ledger: &mut ttse_plugin::bank::Ledger| ledger.number(ttse_plugin::bank::tallies::TASKS_SINCE_DREAM);
-    world.rail.bank().unwrap().read::<_, BankError>(tasks).unwrap() as usize
+    world.rail.bank().unwrap().read(|ledger| ledger.number(TASKS_SINCE_DREAM)).unwrap() as usize
 }
 
 /// A task finds that the table `orders` has a column.

@@ -5,7 +5,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use ttse_host_api::{LlmReply, Usage};
+use ttse_host_api::{Host, LlmReply, LlmRequest, Service, Usage};
+use ttse_plugin::config::LlmSettings;
 use ttse_plugin::services::Late;
 use ttse_plugin::services::llm::{Answer, Llm, LlmError};
 use ttse_tests::stand_in::{Reply, StandIn};
@@ -15,7 +16,17 @@ fn ask(llm: &Llm) -> Answer<Value> {
 }
 
 fn at(server: &StandIn) -> Llm {
-    Llm::endpoint("small", &server.url(), Some("key-1234"))
+    with_timeout(server, LlmSettings::default().timeout_seconds)
+}
+
+fn with_timeout(server: &StandIn, timeout_seconds: u32) -> Llm {
+    let (base_url, api_key) = (Some(server.url()), Some("key-1234".into()));
+    let settings = LlmSettings { base_url, api_key, timeout_seconds, ..LlmSettings::default() };
+    Llm::configured(&settings, &Host::default()).unwrap()
+}
+
+fn lent(model: Service<LlmRequest, LlmReply>) -> Llm {
+    Llm::configured(&LlmSettings::default(), &Host { llm: Some(model), ..Host::default() }).unwrap()
 }
 
 fn fine() -> Reply {
@@ -49,7 +60,7 @@ fn a_reply_is_read_or_dropped_and_never_half_read() {
         ("I cannot help with that.", &None),
         ("", &None),
     ] {
-        let answer = ask(&Llm::lent(Arc::new(move |_| Ok(LlmReply { text: text.into(), usage: None }))));
+        let answer = ask(&lent(Arc::new(move |_| Ok(LlmReply { text: text.into(), usage: None }))));
         assert_eq!(&answer.value.ok(), wanted, "{text}");
         assert!(answer.usage.input_tokens > 0, "a useless reply costs tokens too");
     }
@@ -96,8 +107,8 @@ fn retries_are_bounded_and_only_for_passing_faults() {
 #[test]
 fn a_silent_endpoint_times_out_and_the_next_question_is_answered() {
     let server = StandIn::replying([Reply::Hangs, fine()]);
-    let llm = at(&server);
-    assert_eq!(ask(&llm.with_deadline(Duration::from_secs(2))).value, Err(LlmError::Late(Late::TimedOut)));
+    let llm = with_timeout(&server, 2);
+    assert_eq!(ask(&llm).value, Err(LlmError::Late(Late::TimedOut)));
     assert!(ask(&llm).value.is_ok());
 }
 
@@ -106,7 +117,7 @@ fn closing_does_not_wait_for_a_lent_model_that_hangs() {
     let (entered, has_entered) = mpsc::channel();
     let (_release, released) = mpsc::channel::<()>();
     let released = Mutex::new(released);
-    let llm = Llm::lent(Arc::new(move |_| {
+    let llm = lent(Arc::new(move |_| {
         entered.send(()).unwrap();
         Err(released.lock().unwrap().recv().unwrap_err().to_string())
     }));
@@ -120,6 +131,6 @@ fn closing_does_not_wait_for_a_lent_model_that_hangs() {
 
 #[test]
 fn a_lent_model_that_panics_is_an_error() {
-    let llm = Llm::lent(Arc::new(|_| panic!("the host's bug")));
+    let llm = lent(Arc::new(|_| panic!("the host's bug")));
     assert_eq!(ask(&llm).value, Err(LlmError::Late(Late::Panicked)));
 }

@@ -1,6 +1,5 @@
 //! Conversations on local disk, a file for each, so that they outlive the process that serves them.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use ttse_host_api::PreTask;
 
 use crate::bank::forget::unquote;
-use crate::bank::spool::Entry;
+use crate::bank::spool::{Entry, write_whole};
 use crate::bank::{Bank, BankError, create_private};
 use crate::clock::Time;
 use crate::episode::Episode;
@@ -63,12 +62,7 @@ pub fn load(bank: &Bank, id: &str) -> Option<Conversation> {
 pub fn save(bank: &Bank, conversation: &Conversation) -> Result<(), BankError> {
     let (folder, body) = (folder(bank), serde_json::to_vec(conversation)?);
     create_private(&folder)?;
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(&body)?;
-        file.persist(path(bank, &conversation.task.task)).map_err(|error| error.error)
-    };
-    write().map(drop).map_err(BankError::at(&folder))
+    write_whole(&folder, &path(bank, &conversation.task.task), &body)
 }
 
 /// Hands the tasks that nobody came back to over to learning, and removes old conversations.

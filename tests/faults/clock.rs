@@ -1,3 +1,5 @@
+//! A clock that jumps forwards or back.
+
 use ttse_plugin::asset::Status;
 use ttse_tests::worker::end;
 

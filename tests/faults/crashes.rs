@@ -1,3 +1,5 @@
+//! Processes that are killed in the middle of their work.
+
 use std::time::{Duration, SystemTime};
 
 use super::*;

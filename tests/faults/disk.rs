@@ -1,3 +1,5 @@
+//! A disk that is full or read-only, and a ledger that is damaged.
+
 use std::os::unix::fs::{FileExt, MetadataExt};
 
 use super::*;

@@ -2,7 +2,7 @@
 
 use ttse_host_api::{PreTask, Scope};
 use ttse_plugin::asset::{Asset, Kind, Origin};
-use ttse_plugin::bank::Bank;
+use ttse_plugin::bank::{Bank, BankError};
 use ttse_plugin::config::Config;
 use ttse_tests::worker::{Worker, count, eventually, result, word};
 
@@ -30,7 +30,7 @@ fn eight_processes_that_create_and_write_one_bank_at_once_keep_every_task_and_mi
         assert_eq!(worker.stop(), "");
     }
     let config = Config { bank: Some(bank), spool_dir: Some(world.path("bank")), ..Config::default() };
-    let tasks = Bank::open(&config).unwrap().read(|ledger| ledger.number("tasks_since_dream")).unwrap();
+    let tasks = Bank::open(&config).unwrap().read(|ledger| ledger.number(TASKS_SINCE_DREAM)).unwrap();
     assert_eq!(tasks as usize, 8 * each);
 }
 
@@ -52,7 +52,7 @@ fn a_writer_that_began_first_and_commits_late_is_not_missed() {
     let world = World::default();
     let mut worker = Worker::start(&world, &[]);
     worker.consult("anything");
-    let slow = Bank::open(&Config::load(Some(&world.path("ttse.yaml"))).unwrap()).unwrap();
+    let slow = Bank::open(&world.config()).unwrap();
     let written = slow.write(|ledger| {
         let (scope, now) = (Scope::workspace("shop"), ttse_plugin::clock::Time::now());
         ledger.save(&Asset::prose(Kind::Fact, scope, "Parcels leave on Mondays", Origin::Person, now))?;

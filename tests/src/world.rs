@@ -62,9 +62,13 @@ impl World {
         Self { rail: Rail::open(config, host), folder }
     }
 
+    pub fn config(&self) -> Config {
+        Config::load(Some(&self.path("ttse.yaml"))).unwrap()
+    }
+
     /// The bank's folder or URL.
     pub fn bank(&self) -> String {
-        Config::load(Some(&self.path("ttse.yaml"))).unwrap().bank.unwrap()
+        self.config().bank.unwrap()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -135,9 +135,19 @@ impl<'a> Ledger<'a> {
     }
 
     /// Makes every process load its view afresh. Needed after assets or rejections are deleted.
-    pub fn reset_views(&mut self) -> Result<(), BankError> {
+    pub(super) fn reset_views(&mut self) -> Result<(), BankError> {
         let seq = self.seq()?;
         self.set_meta("reset", &seq.to_string())
+    }
+
+    /// The number of the latest commit that views follow.
+    pub(crate) fn latest_commit(&mut self) -> Result<i64, BankError> {
+        self.number("seq")
+    }
+
+    /// Whether a view that has followed up to `seen` must start afresh: rows were deleted, or the ledger was replaced.
+    pub(crate) fn was_reset_since(&mut self, seen: i64) -> Result<bool, BankError> {
+        Ok(self.number("reset")? > seen || self.latest_commit()? < seen)
     }
 
     pub fn asset(&mut self, id: &AssetId) -> Result<Option<Asset>, BankError> {

@@ -1,23 +1,23 @@
 //! Where experience is kept: the ledger, which is the only truth; the spool in front of it; and the view that hooks read.
 
 mod admission;
-pub mod ageing;
-pub mod draft;
+pub(crate) mod ageing;
+pub(crate) mod draft;
 pub mod export;
 mod fault;
-pub mod forget;
+pub(crate) mod forget;
 pub mod import;
-pub mod index;
+pub(crate) mod index;
 mod ledger;
 mod link;
 mod location;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod shelf;
-pub mod spending;
+pub(crate) mod spending;
 pub mod spool;
 mod sqlite;
-pub mod store;
+pub(crate) mod store;
 pub mod tables;
 pub mod tallies;
 mod view;
@@ -25,7 +25,8 @@ mod view;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::config::Config;
+use crate::asset::Asset;
+use crate::config::{Approval, Config};
 pub(crate) use admission::Admission;
 pub use fault::{BankError, Fault};
 pub use ledger::{Filter, Ledger};
@@ -41,7 +42,7 @@ pub use view::Workspace;
 pub struct Bank {
     pub spool: Spool,
     pub(crate) admission: Arc<dyn Admission>,
-    approval: crate::config::Approval,
+    approval: Approval,
     view: View,
     links: Links,
 }
@@ -113,7 +114,7 @@ impl Bank {
         written.map_err(BankError::at(&spool))?;
         self.read(|ledger| {
             ledger.check_files()?;
-            ledger.each("SELECT body FROM assets", &[], |row| row.json::<crate::asset::Asset>(0).map(drop))
+            ledger.each("SELECT body FROM assets", &[], |row| row.json::<Asset>(0).map(drop))
         })
     }
 

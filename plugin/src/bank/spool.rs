@@ -68,13 +68,9 @@ impl Spool {
         let next = |latest: i64| now.max(latest.saturating_add(1));
         let number = next(self.latest.update(Ordering::Relaxed, Ordering::Relaxed, next));
         let path = self.folder.join(format!("{number:020}-{}.{WAITING}", uuid::Uuid::new_v4().simple()));
-        let write = || {
-            let mut file = tempfile::NamedTempFile::with_prefix_in(UNFINISHED, &self.folder)?;
-            file.write_all(&body)?;
-            file.persist(&path).map_err(|error| error.error)
-        };
+        let write = || write_whole(&self.folder, &path, &body);
         // A process whose clock is wrong may have swept the file away.
-        write().or_else(|_| write()).map_err(BankError::at(&self.folder))?;
+        write().or_else(|_| write())?;
         Ok(path)
     }
 
@@ -120,4 +116,14 @@ impl Spool {
         let kept = path.with_extension(SET_ASIDE);
         std::fs::rename(path, &kept).ok().map(|()| kept)
     }
+}
+
+/// Writes a file in `folder`, which appears whole or not at all.
+pub(crate) fn write_whole(folder: &Path, path: &Path, body: &[u8]) -> Result<(), BankError> {
+    let write = || {
+        let mut file = tempfile::NamedTempFile::with_prefix_in(UNFINISHED, folder)?;
+        file.write_all(body)?;
+        file.persist(path).map_err(|error| error.error)
+    };
+    write().map(drop).map_err(BankError::at(folder))
 }

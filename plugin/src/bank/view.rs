@@ -112,7 +112,7 @@ impl View {
     /// Takes in the commits since the last time. Callers take turns, through the connection that they share.
     pub fn follow(&self, ledger: &mut Ledger) -> Result<(), BankError> {
         self.drop_idle();
-        let (seen, latest) = (*self.seq.lock(), ledger.number("seq")?);
+        let (seen, latest) = (*self.seq.lock(), ledger.latest_commit()?);
         if seen == latest {
             return Ok(());
         }
@@ -123,7 +123,7 @@ impl View {
             .filter(|(_, (workspace, _))| workspace.is_loaded())
             .map(|(name, (workspace, _))| (name.clone(), workspace.clone()))
             .collect();
-        if ledger.number("reset")? > seen || latest < seen {
+        if ledger.was_reset_since(seen)? {
             loaded.values().try_for_each(|workspace| workspace.load(ledger))?;
         } else if !loaded.is_empty() {
             let mut changed: FxHashMap<&str, Vec<Arc<Asset>>> = FxHashMap::default();

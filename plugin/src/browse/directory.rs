@@ -57,8 +57,8 @@ pub struct Found {
 impl Directory {
     /// Takes in the commits since the last time.
     pub fn follow(&mut self, ledger: &mut Ledger) -> Result<(), BankError> {
-        let latest = ledger.number("seq")?;
-        if ledger.number("reset")? > self.seq || latest < self.seq {
+        let latest = ledger.latest_commit()?;
+        if ledger.was_reset_since(self.seq)? {
             *self = Self::default();
         }
         ledger.each("SELECT body FROM assets WHERE seq > $1", &[self.seq.into()], |row| {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::asset::{Asset, AssetId, Evidence, Stance, Status, Version};
 use crate::bank::store::Cell;
 use crate::bank::{BankError, Ledger};
-use crate::clock::Time;
+use crate::clock::{DAY, Time};
 use crate::curate::History;
 use crate::episode::attribution::Attribution;
 use crate::episode::figures::{Figures, Tally};
@@ -55,8 +55,8 @@ pub fn trend(ledger: &mut Ledger, report: &Report, workspace: Option<&str>) -> R
     if let [first, .., last] = &report.days[..]
         && report.days.len() >= DAYS_FOR_A_TREND
     {
-        let days = (last.day.0 - first.day.0) / crate::clock::DAY;
-        let length = (days / POINTS_OF_A_TREND as i64 + 1) * crate::clock::DAY;
+        let days = (last.day.0 - first.day.0) / DAY;
+        let length = (days / POINTS_OF_A_TREND as i64 + 1) * DAY;
         let period = |day: Time| Time(day.0 - (day.0 - first.day.0) % length);
         let periods = report.days.chunk_by(|a, b| period(a.day) == period(b.day));
         return Ok(Trend::Days(periods.map(|days| (period(days[0].day), Summary::of_days(days))).collect()));

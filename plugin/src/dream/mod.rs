@@ -6,6 +6,7 @@ mod plan;
 mod statement;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -112,7 +113,7 @@ pub fn dream(bank: &Bank, config: &Config, options: Options, now: Time) -> Resul
 fn is_due(ledger: &mut Ledger, config: &Config, now: Time) -> Result<bool, BankError> {
     let (tasks, last) = (ledger.number(TASKS_SINCE_DREAM)?, ledger.number(LAST_DREAM)?);
     // A dream dated far in the future is a clock's mistake, and must not put off all others.
-    let hours = now.0.abs_diff(last) as f64 / 3.6e9;
+    let hours = Duration::from_micros(now.0.abs_diff(last)).as_secs_f64() / 3_600.0;
     Ok(tasks as u64 >= config.dream_interval.max(1) && hours >= config.dream_min_hours)
 }
 

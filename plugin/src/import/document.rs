@@ -5,7 +5,7 @@ use super::Item;
 use super::markdown::{Block, DEEPEST, Shape, blocks, unwrapped};
 use super::statement::Statement;
 use crate::asset::Kind;
-use crate::text::pattern;
+use crate::text::{head, pattern};
 
 /// Several times a long handbook.
 pub const MOST_BYTES: usize = 4 * 1024 * 1024;
@@ -128,8 +128,7 @@ impl Reader {
             return self.problems.push(Item::Bad(Some(line), why));
         }
         // The nearest two say enough, and more would drown the statement.
-        let context: Vec<_> =
-            self.headings.iter().rev().take(2).rev().map(|(_, heading)| crate::text::head(heading, 200)).collect();
+        let context: Vec<_> = self.headings.iter().rev().take(2).rev().map(|(_, heading)| head(heading, 200)).collect();
         let text = if context.is_empty() { said.to_owned() } else { format!("{}: {said}", context.join(" > ")) };
         self.statements.push(Statement::new(kind(context.last().copied(), said), text, line.to_string()));
     }
@@ -151,7 +150,7 @@ fn passages(paragraph: &str, is_plain: bool) -> Vec<(usize, String)> {
     for mark in marks.find_iter(paragraph) {
         in_code ^= mark.as_str() == "`";
         let (so_far, rest) = (&paragraph[start..mark.end()], &paragraph[mark.end()..]);
-        let next = crate::text::head(rest, 200);
+        let next = head(rest, 200);
         if in_code
             || mark.as_str() == "`"
             || rest.is_empty()

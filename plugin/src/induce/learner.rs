@@ -86,7 +86,9 @@ impl Learner {
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.runtime.iter().zip([task]).for_each(|(runtime, task)| drop(runtime.spawn(task)));
+        if let Some(runtime) = &self.runtime {
+            runtime.spawn(task);
+        }
     }
 
     /// Runs a blocking job again and again, with a pause before each run.

@@ -54,7 +54,7 @@ impl Guarding {
     }
 
     /// What this host keeps the guard from doing.
-    pub fn shortfall(&self, abilities: Abilities) -> Option<&'static str> {
+    fn shortfall(&self, abilities: Abilities) -> Option<&'static str> {
         match self {
             Self::On(_) if !abilities.gates => {
                 Some("the ontology CANNOT be enforced, because the host lacks tool_gate")

@@ -28,7 +28,8 @@ impl Models {
     pub fn start(config: &Config, host: &Host, bank: &Arc<Bank>, masker: &Arc<Masker>, learner: &Learner) -> Self {
         let llm = Llm::configured(&config.llm, host);
         let reflector = llm.map(|llm| Arc::new(Reflector::new(llm, masker.clone())));
-        if let Some((reflector, bank)) = reflector.clone().zip(Some(bank.clone())) {
+        if let Some(reflector) = reflector.clone() {
+            let bank = bank.clone();
             // The learner reports a bank that is not working.
             learner.every(LOOK_EVERY, move || drop(reflector.catch_up(&bank)));
         }

@@ -7,6 +7,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use data_encoding::HEXLOWER;
+use fluent_uri::{Uri, UriRef};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
@@ -179,26 +181,13 @@ fn failed(url: &str, file: &str) -> impl Fn(ureq::Error) -> PullError {
 }
 
 fn checksum(file: &Path) -> io::Result<String> {
-    Ok(Sha256::digest(fs::read(file)?).iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(HEXLOWER.encode(&Sha256::digest(fs::read(file)?)))
 }
 
 /// The address of `file` on an index's page. Mirrors often give it relative to the page.
 fn link(page_url: &str, page: &str, file: &str) -> Option<String> {
-    let mut href = page.split(['"', '\'', '#']).find(|part| part.ends_with(file))?;
-    if href.contains("://") {
-        return Some(href.into());
-    }
-    let (scheme, rest) = page_url.split_once("://")?;
-    let mut path: Vec<_> = rest.trim_end_matches('/').split('/').collect();
-    if let Some(from_root) = href.strip_prefix('/') {
-        path.truncate(1);
-        href = from_root;
-    }
-    while let Some(above) = href.strip_prefix("../") {
-        path.pop();
-        href = above;
-    }
-    Some(format!("{scheme}://{}/{href}", path.join("/")))
+    let href = page.split(['"', '\'', '#']).find(|part| part.ends_with(file))?;
+    Some(UriRef::parse(href).ok()?.resolve_against(&Uri::parse(page_url).ok()?).ok()?.into_string())
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! A text's direction in a model's space, at a byte a dimension: a quarter of the memory, and a quicker scan.
 
+use data_encoding::HEXLOWER;
+
 /// A quantised vector. The default one has no direction, and is similar to nothing.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Vector {
@@ -14,15 +16,13 @@ impl Vector {
         Self::quantised(values.iter().map(|value| (value / largest * f32::from(i8::MAX)).round() as i8).collect())
     }
 
+    /// Text that is not hexadecimal gives the default vector.
     pub fn from_hex(hex: &str) -> Self {
-        let digit = |digit: u8| char::from(digit).to_digit(16).unwrap_or(0) as u8;
-        let bytes = hex.as_bytes().chunks_exact(2).map(|pair| digit(pair[0]) << 4 | digit(pair[1]));
-        Self::quantised(bytes.map(u8::cast_signed).collect())
+        Self::quantised(HEXLOWER.decode(hex.as_bytes()).unwrap_or_default().into_iter().map(u8::cast_signed).collect())
     }
 
     pub fn to_hex(&self) -> String {
-        let digits = self.values.iter().map(|value| value.cast_unsigned()).flat_map(|byte| [byte >> 4, byte & 15]);
-        digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+        HEXLOWER.encode(&self.values.iter().map(|value| value.cast_unsigned()).collect::<Vec<_>>())
     }
 
     fn quantised(values: Box<[i8]>) -> Self {

@@ -65,46 +65,26 @@ pub struct Llm {
 #[derive(Clone)]
 enum Source {
     Endpoint(Arc<Chat>),
+    /// The host's own model. It is asked once: retrying is the host's business.
     Lent(Service<LlmRequest, LlmReply>),
 }
 
 impl Llm {
-    /// The model that the settings name, or else the host's, if it lends one.
+    /// The model that the settings name, or else the host's, if it lends one. Nothing is sent until it is asked.
     pub fn configured(settings: &LlmSettings, host: &Host) -> Option<Self> {
         if settings.base_url.is_none() && (settings.model.is_some() || settings.api_key.is_some()) {
             tracing::warn!("ttse.llm has no base_url, so its model is not used");
         }
         // A server with one model takes any name for it.
         let model = settings.model.as_deref().unwrap_or("default");
-        let named = settings.base_url.as_ref().map(|url| Self::endpoint(model, url, settings.api_key.as_deref()));
-        let llm = named.or_else(|| host.llm.clone().map(Self::lent))?;
-        Some(Self::new(llm.source, settings))
-    }
-
-    /// The model at an OpenAI-compatible service. Nothing is sent until it is asked.
-    pub fn endpoint(model: &str, base_url: &str, api_key: Option<&str>) -> Self {
-        Self::new(Source::Endpoint(Arc::new(Chat::new(model, base_url, api_key))), &LlmSettings::default())
-    }
-
-    /// The host's own model. It is asked once: retrying is the host's business.
-    pub fn lent(service: Service<LlmRequest, LlmReply>) -> Self {
-        Self::new(Source::Lent(service), &LlmSettings::default())
-    }
-
-    fn new(source: Source, settings: &LlmSettings) -> Self {
-        let paused_until = Arc::new(Mutex::new(Instant::now()));
-        Self {
-            source,
+        let chat = settings.base_url.as_ref().map(|url| Chat::new(model, url, settings.api_key.as_deref()));
+        Some(Self {
+            source: chat.map(|chat| Source::Endpoint(Arc::new(chat))).or_else(|| host.llm.clone().map(Source::Lent))?,
             deadline: Duration::from_secs(settings.timeout_seconds.into()),
             daily_token_budget: settings.daily_token_budget,
             calls: Calls::default(),
-            paused_until,
-        }
-    }
-
-    /// The same model, with another limit on each question, retries included.
-    pub fn with_deadline(&self, deadline: Duration) -> Self {
-        Self { deadline, ..self.clone() }
+            paused_until: Arc::new(Mutex::new(Instant::now())),
+        })
     }
 
     /// Ends every wait for this model at once, and refuses further questions.
