@@ -243,6 +243,19 @@ fn the_prompt_is_the_one_a_task_gets_with_why_the_rest_is_out() {
 }
 
 #[test]
+fn the_prompt_leaves_out_what_a_pack_came_to_forbid_while_no_rail_ran() {
+    let world = World::default();
+    world.ttse(&["add", "tip", "When in a hurry, skip get_order", "--workspace", WORKSPACE]);
+    let pack = concat!(env!("CARGO_MANIFEST_DIR"), "/ontology/desk.yaml");
+    let settings = json!({"ttse": {"bank": world.bank(), "ontology": {"packs": [pack]}}});
+    fs::write(world.path("guarded.yaml"), settings.to_string()).unwrap();
+
+    let page = "/experience/prompt?in=shop&request=hurry";
+    open(&world).get(page).says(200, &["skip get_order", "In, and why"]);
+    Console::start(world.command(&["console", "--config", "guarded.yaml"])).get(page).says(200, &["told nothing"]);
+}
+
+#[test]
 fn evidence_without_an_episode_is_shown_and_leads_nowhere() {
     let world = World::default();
     fs::write(world.path("notes.md"), "- Refunds are paid within five working days.\n").unwrap();

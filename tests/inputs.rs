@@ -26,6 +26,13 @@ fn a_file_past_its_size_limit_is_refused_by_that_limit() {
 }
 
 #[test]
+fn nothing_is_added_to_a_workspace_without_a_name() {
+    let world = World::default();
+    assert!(refusal(&world, &["add", "fact", "Refunds are free", "--workspace", ""]).contains("--workspace is empty"));
+    assert!(world.assets().is_empty());
+}
+
+#[test]
 fn deep_nesting_and_aliases_that_multiply_are_refused() {
     let world = World::default();
     let deep = format!("a: {}{}\n", "[".repeat(9_000), "]".repeat(9_000));

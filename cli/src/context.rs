@@ -10,7 +10,6 @@ use ttse_plugin::Rail;
 use ttse_plugin::bank::Bank;
 use ttse_plugin::config::{Config, ConfigError};
 use ttse_plugin::curate::Curator;
-use ttse_plugin::episode::secret::Masker;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Options for every command")]
@@ -75,13 +74,14 @@ impl Context {
     /// Runs what a person does to the bank, in their name.
     pub fn curate<T, E: Into<anyhow::Error>>(&self, work: impl FnOnce(&Curator) -> Result<T, E>) -> Result<T> {
         let config = self.config()?;
-        let name = person();
-        work(&Curator { bank: &Bank::open(&config)?, masker: Masker::new(&config.redact), name }).map_err(Into::into)
+        work(&Curator::new(&Bank::open(&config)?, &config, &person())).map_err(Into::into)
     }
 
     /// The scope of a command that works in one workspace.
     pub fn scope(&self) -> Result<Scope> {
         let workspace = match &self.workspace {
+            // As from a shell variable that is not set.
+            Some(blank) if blank.trim().is_empty() => anyhow::bail!("--workspace is empty; give it a name"),
             Some(workspace) => workspace.clone(),
             None => workspace_of(&std::env::current_dir()?),
         };

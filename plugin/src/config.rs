@@ -174,6 +174,11 @@ pub fn data_dir() -> PathBuf {
 }
 
 impl Config {
+    /// Whether a call that cannot be checked is to be denied.
+    pub fn asks_for_guard(&self) -> bool {
+        self.enabled && !self.ontology.packs.is_empty()
+    }
+
     /// Reads `path`, or else the user's own configuration, which need not exist.
     pub fn load(path: Option<&Path>) -> Result<Self, ConfigError> {
         let users = || ttse_host_api::user_config_path().filter(|path| path.exists());

@@ -6,6 +6,7 @@ use ttse_host_api::Scope;
 use crate::asset::{Asset, AssetId, Change, Evidence, Kind, Origin, Status, Version};
 use crate::bank::{Bank, BankError, Ledger};
 use crate::clock::Time;
+use crate::config::Config;
 use crate::episode::secret::Masker;
 use crate::ontology::Refusal;
 use crate::ontology::escalation::{self, Decision, DecisionError, Escalation};
@@ -79,7 +80,11 @@ pub fn history(bank: &Bank, id: &str) -> Result<History, CurateError> {
     })
 }
 
-impl Curator<'_> {
+impl<'a> Curator<'a> {
+    pub fn new(bank: &'a Bank, config: &Config, name: &str) -> Self {
+        Self { bank, masker: Masker::new(&config.redact), name: name.to_owned() }
+    }
+
     /// Adding the same text again gives the same asset, active.
     pub fn add(&self, kind: Kind, scope: Scope, text: &str, pinned: bool) -> Result<Asset, CurateError> {
         let new =

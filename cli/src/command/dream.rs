@@ -5,6 +5,7 @@ use ttse_plugin::bank::Bank;
 use ttse_plugin::clock::Time;
 use ttse_plugin::dream::{self, Action, Options};
 
+use super::counted;
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -35,10 +36,10 @@ impl Dream {
                 count => format!("\nSkills and playbooks proposed: {count}. `ttse evolve` lists them."),
             };
             format!(
-                "{}Assets changed: {assets}. Aged out: {} episodes, {} rejected calls.{outcome}{proposed}",
+                "{}Assets changed: {assets}. Aged out: {}, {}.{outcome}{proposed}",
                 dream.actions.iter().map(line).collect::<String>(),
-                aged.episodes,
-                aged.rejections
+                counted(aged.episodes, "episode"),
+                counted(aged.rejections, "rejected call")
             )
         })
     }

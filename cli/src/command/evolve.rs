@@ -5,6 +5,7 @@ use ttse_plugin::asset::Status;
 use ttse_plugin::asset::review::Test;
 use ttse_plugin::evolve::{EvolveError, Evolver, Proposal, attribution};
 
+use super::counted;
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -32,18 +33,19 @@ pub fn run(context: &Context) -> Result<()> {
     context.refuse_narrower_scope("evolve")?;
     let evolution = with_evolver(context, |evolver, _| Ok(evolver.evolve(context.workspace.as_deref())?))?;
     context.print(&evolution, || {
-        let (read, new, waiting) = (evolution.episodes, evolution.proposed.len(), evolution.proposals.len());
+        let (read, new, waiting) =
+            (counted(evolution.episodes, "episode"), evolution.proposed.len(), evolution.proposals.len());
         let summary = match waiting {
             0 if evolution.small_accounts > 1 => format!(
-                "Read {read} episodes. Nothing waits for a decision: each account's runs are read apart, a user is their \
+                "Read {read}. Nothing waits for a decision: each account's runs are read apart, a user is their \
                  own account, and {} accounts have fewer than the four runs that a skill needs. If these users may \
                  share what tools showed, give their runs one account, as with `ttse learn --account NAME`.",
                 evolution.small_accounts
             ),
-            0 => format!(
-                "Read {read} episodes. Nothing waits for a decision: a skill needs four runs of a kind that went well."
-            ),
-            _ => format!("Read {read} episodes. Proposals: {new} new or changed, {waiting} waiting for a decision."),
+            0 => {
+                format!("Read {read}. Nothing waits for a decision: a skill needs four runs of a kind that went well.")
+            }
+            _ => format!("Read {read}. Proposals: {new} new or changed, {waiting} waiting for a decision."),
         };
         evolution.refused.iter().chain(&evolution.proposals).map(text).chain([summary]).collect::<Vec<_>>().join("\n\n")
     })

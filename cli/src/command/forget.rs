@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use ttse_plugin::clock::Time;
 use ttse_plugin::forget::{Forgotten, Target, forget};
 
+use super::counted;
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -28,8 +29,8 @@ impl Forget {
         }
         let bank = context.open_bank()?;
         if !self.yes && std::io::stdin().is_terminal() {
-            let tasks = bank.read(|ledger| ledger.traces(&target))?.len();
-            eprint!("Erase {tasks} tasks and the assets that go with them? This cannot be undone. [y/N] ");
+            let tasks = counted(bank.read(|ledger| ledger.traces(&target))?.len(), "task");
+            eprint!("Erase {tasks} and the assets that go with them? This cannot be undone. [y/N] ");
             let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
             ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was erased");
         }
@@ -39,7 +40,8 @@ impl Forget {
                 "No task or asset has that name. Names must match exactly.".to_owned()
             }
             Forgotten { tasks, assets, rebuilt } => {
-                format!("Erased {tasks} tasks and {assets} assets. {rebuilt} shared assets were rebuilt without them.")
+                let (tasks, assets) = (counted(tasks, "task"), counted(assets, "asset"));
+                format!("Erased {tasks} and {assets}. Shared assets rebuilt without them: {rebuilt}.")
             }
         })
     }

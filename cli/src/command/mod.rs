@@ -146,6 +146,12 @@ impl Command {
     }
 }
 
+/// `1 task`, `2 tasks`.
+fn counted(number: impl ToString, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
 /// Parses one of the engine's closed vocabularies, and lists it in the help.
 fn one_of<T>() -> impl clap::builder::TypedValueParser<Value = T>
 where

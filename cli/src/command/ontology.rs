@@ -7,6 +7,7 @@ use serde::Serialize;
 use ttse_plugin::ontology::escalation::{self, Escalation};
 use ttse_plugin::ontology::{Finding, Rules, denial, unresolved_tools};
 
+use super::counted;
 use crate::context::Context;
 
 #[derive(clap::Subcommand)]
@@ -126,7 +127,7 @@ fn check(context: &Context, packs: Vec<PathBuf>, tools: &[String]) -> Result<()>
         }
         text
     })?;
-    ensure!(report.valid, "found {errors} error{}", if errors == 1 { "" } else { "s" });
+    ensure!(report.valid, "found {}", counted(errors, "error"));
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use ttse_plugin::bank::export::{ExportError, Rows, export};
 use ttse_plugin::bank::import::{ImportError, import};
 use ttse_plugin::induce;
 
+use super::counted;
 use crate::context::Context;
 
 #[derive(clap::Args)]
@@ -31,7 +32,7 @@ fn named(file: Option<PathBuf>) -> Option<PathBuf> {
 }
 
 fn counts(rows: &Rows) -> String {
-    format!("{} assets and {} tasks", rows.of("assets"), rows.of("episodes"))
+    format!("{} and {}", counted(rows.of("assets"), "asset"), counted(rows.of("episodes"), "task"))
 }
 
 impl Export {

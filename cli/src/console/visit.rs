@@ -11,7 +11,6 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, RequestExt};
 use ttse_plugin::bank::BankError;
 use ttse_plugin::curate::{CurateError, Curator};
-use ttse_plugin::episode::secret::Masker;
 use ttse_plugin::evolve::{EvolveError, Evolver};
 use ttse_plugin::ontology::escalation::DecisionError;
 
@@ -108,7 +107,7 @@ impl Visit {
     pub fn curator(&self) -> Curator<'_> {
         let Server { bank, config, .. } = &*self.server;
         bank.packs().refresh();
-        Curator { bank, masker: Masker::new(&config.redact), name: self.person.clone() }
+        Curator::new(bank, config, &self.person)
     }
 
     pub fn evolver(&self) -> Evolver<'_> {

@@ -5,7 +5,6 @@ use ttse_host_api::{Govern, Governed, Order};
 
 use super::{EvolveError, Evolver, Proposal, attribution};
 use crate::curate::Curator;
-use crate::episode::secret::Masker;
 
 impl Evolver<'_> {
     pub fn govern(&self, Govern { by, order }: &Govern) -> Governed {
@@ -16,7 +15,7 @@ impl Evolver<'_> {
     }
 
     fn carry_out(&self, order: &Order, by: &str) -> Result<Value, EvolveError> {
-        let curator = Curator { bank: self.bank, masker: Masker::new(&self.config.redact), name: by.to_owned() };
+        let curator = Curator::new(self.bank, self.config, by);
         let asset = match order {
             Order::Evolve { workspace } => return Ok(json!(self.evolve(workspace.as_deref())?)),
             Order::Replay { id } => return Ok(json!(self.replay(id, |_, _| ())?)),

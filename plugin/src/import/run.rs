@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use ttse_host_api::{CallKind, PostTask, PostTool, PreTask, PreTool, Scope, Usage};
+use ttse_host_api::{CallKind, PostTask, PostTool, PreTask, PreTool, SCORES, Scope, Usage};
 
 use super::{Item, anthropic, openai};
 use crate::clock::Time;
@@ -93,7 +93,7 @@ pub fn read(line: usize, record: &Value, messages: &[Value], default: &Scope) ->
     run.ended_at = field(&["ended_at"]).and_then(time).or(run.ended_at);
     if let Some(given) = field(&["score", "reward", "success"]).filter(|given| **given != "") {
         run.end.score = given.as_bool().map(f64::from).or_else(|| number(given));
-        if !run.end.score.is_some_and(|score| (0.0..=1.0).contains(&score)) {
+        if !run.end.score.is_some_and(|score| SCORES.contains(&score)) {
             return vec![Item::Bad(Some(line), "its score is not a number from 0 to 1".to_owned())];
         }
     }

@@ -20,11 +20,7 @@ pub enum Guarding {
 
 impl Guarding {
     pub fn open(config: Arc<Config>, bank: Option<Arc<Bank>>, llm: impl FnOnce() -> Option<Llm>) -> Self {
-        if config.enabled && !config.ontology.packs.is_empty() {
-            Self::On(Box::new(Guard::open(config, bank, llm())))
-        } else {
-            Self::Unasked
-        }
+        if config.asks_for_guard() { Self::On(Box::new(Guard::open(config, bank, llm()))) } else { Self::Unasked }
     }
 
     pub fn misconfigured(error: &ConfigError) -> Self {

@@ -269,8 +269,8 @@ impl Task {
     /// The finished episode.
     pub fn finish(&mut self, end: PostTask) -> Episode {
         let answer = end.answer.map(|answer| self.masker.excerpt(&answer, TURN_BYTES, &mut self.secrets));
-        let score = end.score.filter(|score| score.is_finite()).map(|score| score.clamp(0.0, 1.0));
-        Episode { score, answer, usage: end.usage, ended_at: Time::now(), ..std::mem::take(&mut self.episode) }
+        let PostTask { score, usage, .. } = end;
+        Episode { score, answer, usage, ended_at: Time::now(), ..std::mem::take(&mut self.episode) }
     }
 
     fn read(&mut self, tool: &str, given: &Value) -> (Value, Call, u64) {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use ttse_host_api::Scope;
-use ttse_plugin::config::Config;
+use ttse_plugin::config::{Config, ConfigError};
 
 use super::event::{Delivery, Event, denial};
 use super::{Agent, resident};
@@ -62,8 +62,7 @@ pub fn answer(context: Context, agent: Result<Agent>) {
 
 fn work(context: &Context, agent: Result<Agent>, report: &Sender<Progress>) -> Result<String> {
     let config = context.config();
-    let asks_for_guard = |config: &Config| config.enabled && !config.ontology.packs.is_empty();
-    if config.as_ref().map_or_else(|error| error.asked_for_guard(), asks_for_guard) {
+    if config.as_ref().map_or_else(ConfigError::asked_for_guard, Config::asks_for_guard) {
         let _ = report.send(Progress::Guarded);
     }
     // Read even when the rail is off: an agent may take a closed pipe for a failed hook.

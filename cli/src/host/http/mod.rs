@@ -18,7 +18,6 @@ use ttse_plugin::Rail;
 use ttse_plugin::bank::{Bank, Filter};
 use ttse_plugin::config::Config;
 use ttse_plugin::curate::{self, Curator};
-use ttse_plugin::episode::secret::Masker;
 use ttse_plugin::evolve::Evolver;
 
 use crate::summary::Summary;
@@ -155,7 +154,7 @@ async fn decide(
         found
             .filter(|asset| asset.id.0 == id && grant.reaches(&asset.scope.workspace))
             .ok_or_else(|| Refusal(StatusCode::NOT_FOUND, format!("no asset has the id {id:?}")))?;
-        let curator = Curator { bank, masker: Masker::new(&server.config.redact), name: grant.name.clone() };
+        let curator = Curator::new(bank, &server.config, &grant.name);
         let evolver = Evolver::new(bank, &server.config);
         let asset = match decision.as_str() {
             "disable" => curator.disable(&id, None).map_err(refuse(StatusCode::CONFLICT)),

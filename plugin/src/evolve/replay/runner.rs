@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use ttse_host_api::Service;
+use ttse_host_api::{SCORES, Service};
 
 use crate::asset::review::Run;
 use crate::config::Config;
@@ -33,7 +33,7 @@ impl Runner<'_> {
                 Self::Command(command) => run_command(command, config, folder.path(), &request)?,
                 Self::Lent(service) => service(request).map_err(std::io::Error::other)?,
             };
-            let run = serde_json::from_value::<Run>(reply.clone()).ok().filter(|run| (0.0..=1.0).contains(&run.score));
+            let run = serde_json::from_value::<Run>(reply.clone()).ok().filter(|run| SCORES.contains(&run.score));
             run.ok_or_else(|| unreadable(&reply.to_string()))
         };
         run().map_err(|error: std::io::Error| EvolveError::Runner(format!("on task {:?}, {error}", task.task)))
