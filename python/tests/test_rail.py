@@ -86,9 +86,11 @@ def test_a_structured_answer_still_finishes_its_task(rail):
 @pytest.mark.parametrize("score", [7, -1, float("nan"), float("inf")])
 def test_a_score_out_of_range_is_no_success_and_the_task_is_still_learned(rail, score):
     learn(rail, score=score)
+    learn(rail, "scored", score=1)
     rail.flush()
 
-    assert [item.kind for item in rail.consult(QUESTION, "shop").items] == ["fact"]
+    kinds = [{item.kind for item in rail.consult(QUESTION, scope).items} for scope in ("shop", "scored")]
+    assert kinds == [{"fact"}, {"fact", "tip"}]
 
 
 def test_with_no_configuration_the_rail_is_off_and_writes_nothing(tmp_path):
