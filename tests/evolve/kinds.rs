@@ -58,6 +58,12 @@ fn two_look_ups_that_take_each_others_place_are_one_step() {
     assert!(text(&skill["text"]).contains("`find_account` can take its place"));
 }
 
+#[test]
+fn what_some_runs_look_up_after_the_goal_is_no_step_of_it() {
+    let skill = unlocking("fvu fvuk fvuk fvu fvuk fvu");
+    assert_eq!(calls(&skill), ["find_account", "verify_identity", "unlock_account"]);
+}
+
 /// Pet owners book visits and pay bills. Each gives a phone number, and half of them hear the opening hours.
 fn vet(world: &World) -> Vec<Value> {
     for number in 0..24 {
@@ -119,6 +125,56 @@ fn what_one_customer_always_says_is_neither_a_constant_nor_a_trigger() {
         "{of_one}{of_many}"
     );
     assert!(of_one.contains("mentions: order, ship."), "{of_one}");
+}
+
+/// The skill from nine shipments whose arguments name nobody. `NAME` in the request and the result is the customer.
+fn shipping(request: &str, result: &str, customers: &[&str], scope: fn(&str) -> Scope) -> String {
+    let world = World::default();
+    for (number, name) in customers.iter().cycle().take(9).enumerate() {
+        let (order, named) = (json!({"order": format!("ORD{}", 5000 + number)}), |it: &str| it.replace("NAME", name));
+        let task = world.task_in(scope(name), &named(request));
+        task.call("get_order", order.clone(), Ok(&named(result)));
+        task.call("ship_order", order, Ok("status: shipped"));
+        task.end(1.0);
+    }
+    text(&proposals(&world)[0]["text"]).to_lowercase()
+}
+
+fn nobody(_: &str) -> Scope {
+    Scope::workspace(WORKSPACE)
+}
+
+#[test]
+fn a_customer_who_is_named_only_in_requests_puts_no_word_into_a_skill() {
+    for (request, name) in [
+        ("Ship the insulin order to NAME, please", "Zorvath"),
+        ("NAME needs the insulin order shipped", "Zorvath"),
+        ("Ship my insulin order.\nNAME", "Zorvath"),
+        ("NAME here, ship my insulin order", "zorvath"),
+        ("hi this is NAME, ship my insulin order", "zorvath"),
+        ("ship the insulin order for NAME", "zorvath"),
+        ("ship the insulin order (NAME)", "zorvath@example.com"),
+        ("我是NAME，请寄出胰岛素", "王伟"),
+        ("请给NAME寄出胰岛素", "王伟"),
+    ] {
+        let skill = shipping(request, "total: 3", &[name], nobody);
+        assert!(
+            ["insulin", "zorvath", "胰", "王", "伟"].iter().all(|word| !skill.contains(word)),
+            "{request}: {skill}"
+        );
+    }
+    let of_many = shipping("Hi, this is NAME. Ship my insulin order.", "total: 3", &NAMES, nobody);
+    assert!(of_many.contains("insulin"), "{of_many}");
+}
+
+#[test]
+fn nor_does_one_who_is_named_only_in_results_or_as_the_user_of_a_shared_account() {
+    let signed_in: fn(&str) -> Scope =
+        |name| Scope { user: Some(name.into()), account: Some("shop".into()), ..nobody(name) };
+    for (result, scope) in [("customer: NAME", nobody as fn(&str) -> Scope), ("total: 3", signed_in)] {
+        let has_it = |customers| shipping("ship my insulin order", result, customers, scope).contains("insulin");
+        assert_eq!((has_it(&NAMES[..1]), has_it(&NAMES)), (false, true), "{result}");
+    }
 }
 
 #[test]

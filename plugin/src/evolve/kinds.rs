@@ -1,9 +1,12 @@
 //! Finds the kinds of task that recur. A kind is known by its goal: the action that its runs are there to do.
 
+use std::cell::OnceCell;
+
 use indexmap::{IndexMap, IndexSet};
 use ttse_host_api::CallKind;
 
 use super::lineup::counts;
+use super::people::Marks;
 use super::{origins, triggers};
 use crate::asset::skill;
 use crate::episode::call::{Effect, Language};
@@ -19,11 +22,14 @@ const HELD_OUT_EVERY: usize = 3;
 const MOST_RUNS: usize = 90;
 /// What this share of the runs did is part of the method.
 pub const NEARLY_ALL: f64 = 0.8;
+/// What fewer than this share did is an agent's wandering.
+pub const OFTEN: f64 = 0.6;
 
 /// An episode, as the calls in it that did something.
 pub struct Run<'a> {
     pub episode: &'a Episode,
     pub moves: Vec<Move<'a>>,
+    marks: OnceCell<Marks>,
 }
 
 pub struct Move<'a> {
@@ -61,7 +67,13 @@ impl<'a> Run<'a> {
         };
         let steps = episode.steps.iter().enumerate();
         let steps = steps.filter(|(_, step)| step.kind == CallKind::Tool && counts(step) && !is_lookup(step));
-        Self { episode, moves: steps.map(|(at, step)| Move { action: skill::action(step).into(), at, step }).collect() }
+        let moves = steps.map(|(at, step)| Move { action: skill::action(step).into(), at, step }).collect();
+        Self { episode, moves, marks: OnceCell::new() }
+    }
+
+    /// Whom it was about. Each word of a kind's requests asks, so it is read once.
+    pub fn marks(&self) -> &Marks {
+        self.marks.get_or_init(|| Marks::of(self.episode))
     }
 
     /// Its actions, in order of first use.
