@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::kinds::{self, NEARLY_ALL, Run, Sample, share};
+use super::kinds::{self, NEARLY_ALL, OFTEN, Run, Sample, share};
 use super::origins::{self, Arguments, Source};
 use super::propose::Sketch;
 use super::triggers;
@@ -17,8 +17,6 @@ use crate::text::{digest, head, words};
 
 /// A step that only some runs need is kept from this share up, if a later step uses its result.
 const SOMETIMES: f64 = 0.15;
-/// Otherwise from this share up. Rarer ones are an agent's wandering.
-const OFTEN: f64 = 0.6;
 /// When all runs took one of so few paths, neither is wandering, and both are merged whole.
 const FEW_PATHS: usize = 2;
 /// A longer procedure is no longer one method, and crowds everything else out of a prompt.
@@ -105,11 +103,17 @@ fn steps<'a>(goal: &str, runs: &[&'a Run]) -> Vec<Merged<'a>> {
     let is_kept = |step: &Merged<'a>| {
         let is_usual = |step: &Merged| how_often(step.action) >= OFTEN;
         let is_about_the_task = step.arguments.sources.values().any(|sources| !sources.is_empty());
+        let supplies = |other: &Merged| !other.fields_from(step.action).is_empty();
+        // Once the goal is reached, a look-up that nothing builds on is the start of another task.
+        let comes_after = precedes(goal, step.action) > precedes(step.action, goal);
+        if comes_after && only_reads(step) && !steps.iter().any(supplies) {
+            return step.is_required;
+        }
         step.is_required
             || (has_few_paths && calls(step).iter().any(|call| call.has_arguments()))
             || (is_usual(step) && is_about_the_task)
             // Nobody is told to change something because a few runs happened to.
-            || (only_reads(step) && steps.iter().any(|other| is_usual(other) && !other.fields_from(step.action).is_empty()))
+            || (only_reads(step) && steps.iter().any(|other| is_usual(other) && supplies(other)))
     };
     let kept: Vec<&str> = steps.iter().filter(|step| is_kept(step)).map(|step| step.action).collect();
     steps.retain(|step| kept.contains(&step.action));
