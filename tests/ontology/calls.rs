@@ -170,9 +170,19 @@ fn tasks_that_are_held_out_or_ignored_by_learning_are_guarded() {
 }
 
 #[test]
-fn a_mode_that_is_off_is_not_guarded() {
-    let desk = Desk::new();
-    assert_allowed(refund(&desk.begin(PreTask { mode: Some("plan".into()), ..PreTask::default() }), 20));
+fn in_a_mode_that_is_off_the_rules_on_calls_hold_and_nothing_is_told_or_kept() {
+    for (mode, settings) in [("team", ""), ("plan", ""), ("agent", "modes: {agent: false}")] {
+        let desk = Desk::with(DESK, settings);
+        let query = "A complaint: refund the teapot, and write a report".into();
+        let task = desk.begin(PreTask { query, mode: Some(mode.into()), ..PreTask::default() });
+        assert_denied(refund(&task, 20), "look_first");
+        assert_denied(task.ask("delete_order", json!({})), "forbidden");
+        assert_allowed(answer(&task, "First I would look the teapot up."));
+        assert_eq!([&task.recall.prompt, &look_up(&task), &task.say("And a lawsuit").prompt], ["", "", ""]);
+        assert_allowed(refund(&task, 20));
+        task.end(1.0);
+        assert!(!desk.stored().contains("teapot"), "{mode}");
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! The ontology's side of each hook. It needs no bank, and treats a task that is held out like any other.
 
-use std::hash::Hash;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use lru::LruCache;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use ttse_host_api::{PostTool, PreAnswer, PreTask, PreTool, Scope, UserTurn};
@@ -21,7 +22,7 @@ use crate::services::deadline::Calls;
 use crate::services::llm::Llm;
 
 /// Past this many tasks that were never ended, or conversations, those that have been silent longest are forgotten.
-const MOST_REMEMBERED: usize = 4_096;
+const MOST_REMEMBERED: NonZeroUsize = NonZeroUsize::new(4_096).unwrap();
 /// How long an answer waits for the ledger to say what a person decided. After that it is judged afresh.
 const LOOK_UP: Duration = Duration::from_secs(2);
 
@@ -35,9 +36,8 @@ pub struct Guard {
     bank: Option<Arc<Bank>>,
     look_ups: Calls,
     watch: Watch,
-    /// `None` for a task in a mode that is off.
-    tasks: Mutex<Recent<String, Option<Arc<Mutex<Guarded>>>>>,
-    conversations: Mutex<Recent<(Scope, String), Succeeded>>,
+    tasks: Mutex<LruCache<String, Arc<Mutex<Guarded>>>>,
+    conversations: Mutex<LruCache<(Scope, String), Succeeded>>,
     offer_checked: std::sync::Once,
 }
 
@@ -45,6 +45,8 @@ struct Guarded {
     conduct: Conduct,
     /// Absent if the host never announced the task, or has ended it.
     scope: Option<Scope>,
+    /// In a mode that is off, the rules on calls hold, and every other hook is neutral.
+    is_mode_off: bool,
     /// Whether the rules are injected.
     briefs: bool,
     /// The digests of its escalated answers, with the ids that they wait under.
@@ -60,8 +62,8 @@ impl Guard {
             watch: Watch::start(packs.clone(), bank.clone()),
             masker: Arc::new(Masker::new(&config.redact)),
             look_ups: Calls::default(),
-            tasks: Mutex::default(),
-            conversations: Mutex::default(),
+            tasks: Mutex::new(LruCache::sparse(MOST_REMEMBERED)),
+            conversations: Mutex::new(LruCache::sparse(MOST_REMEMBERED)),
             offer_checked: std::sync::Once::new(),
             config,
             packs,
@@ -82,19 +84,17 @@ impl Guard {
 
     /// Returns the rules to inject. `prompts` says whether the host shows a prompt.
     pub fn pre_task(&self, request: &PreTask, prompts: bool) -> Option<String> {
-        let Some(switches) = self.config.switches(request.mode.as_deref().unwrap_or("agent")) else {
-            self.tasks.lock().insert(request.task.clone(), None);
-            return None;
-        };
-        if !request.tools.is_empty() {
+        let switches = self.config.switches(request.mode.as_deref().unwrap_or("agent"));
+        if switches.is_some() && !request.tools.is_empty() {
             self.offer_checked.call_once(|| self.check_offer(&request.tools));
         }
         let succeeded = request.conversation.as_ref().map(|conversation| self.so_far(&request.scope, conversation));
         let mut task = self.guarded(succeeded.unwrap_or_default());
-        (task.scope, task.briefs) = (Some(request.scope.clone()), switches.inject && prompts);
+        (task.scope, task.is_mode_off) = (Some(request.scope.clone()), switches.is_none());
+        task.briefs = prompts && switches.is_some_and(|switches| switches.inject);
         task.conduct.hear(&request.query);
         let rules = task.brief();
-        self.tasks.lock().insert(request.task.clone(), Some(Arc::new(Mutex::new(task))));
+        self.tasks.lock().put(request.task.clone(), Arc::new(Mutex::new(task)));
         rules
     }
 
@@ -102,24 +102,27 @@ impl Guard {
         self.with_task(&turn.task, |task| {
             task.conduct.hear(&turn.text);
             task.brief()
-        })?
+        })
     }
 
     pub fn pre_tool(&self, call: &PreTool) -> Ruling {
-        self.with_task(&call.task, |task| task.conduct.check_call(call)).unwrap_or_default()
+        self.with_task(&call.task, |task| task.conduct.check_call(call))
     }
 
     /// The note on a result: its number, and the rules of a workflow that the call has started.
     pub fn post_tool(&self, result: &PostTool) -> Option<String> {
         self.with_task(&result.task, |task| {
-            let (number, rules) = (task.conduct.record(result), task.brief());
-            number.into_iter().chain(rules).reduce(|number, rules| number + "\n" + &rules)
-        })?
+            let number = task.conduct.record(result).filter(|_| !task.is_mode_off);
+            number.into_iter().chain(task.brief()).reduce(|number, rules| number + "\n" + &rules)
+        })
     }
 
     /// Waits for the review, if there is one. Other tasks go on meanwhile.
     pub fn pre_answer(&self, answer: &PreAnswer) -> Ruling {
         let rule = |task: &mut Guarded| {
+            if task.is_mode_off {
+                return Ruling::default();
+            }
             let digest = escalation::digest(answer);
             if let Some(ruling) = self.decision(task, &digest) {
                 return ruling;
@@ -137,11 +140,11 @@ impl Guard {
             }
             ruling
         };
-        self.with_task(&answer.task, rule).unwrap_or_default()
+        self.with_task(&answer.task, rule)
     }
 
     pub fn post_task(&self, id: &str) {
-        self.tasks.lock().items.remove(id);
+        self.tasks.lock().pop(id);
     }
 
     /// Loads edited packs and checks the assets against them now, and not at the watch's next look.
@@ -150,32 +153,25 @@ impl Guard {
     }
 
     /// A task that was never announced is guarded all the same.
-    fn with_task<R>(&self, id: &str, hook: impl FnOnce(&mut Guarded) -> R) -> Option<R> {
-        let new = || Some(Arc::new(Mutex::new(self.guarded(Succeeded::default()))));
-        let mut tasks = self.tasks.lock();
-        let task = match tasks.get(id) {
-            Some(task) => task,
-            // Calls outside any task may be anyone's, so none is another's prerequisite.
-            None if id.is_empty() => new(),
-            None => tasks.insert(id.to_owned(), new()),
-        }?;
-        drop(tasks);
+    fn with_task<R>(&self, id: &str, hook: impl FnOnce(&mut Guarded) -> R) -> R {
+        let new = || Arc::new(Mutex::new(self.guarded(Succeeded::default())));
+        // Calls outside any task may be anyone's, so none is another's prerequisite.
+        let task = if id.is_empty() { new() } else { self.tasks.lock().get_or_insert_ref(id, new).clone() };
         let mut task = task.lock();
         task.conduct.follow(self.packs.current());
-        Some(hook(&mut task))
+        hook(&mut task)
     }
 
     /// What has succeeded in a conversation's earlier tasks.
     fn so_far(&self, scope: &Scope, conversation: &str) -> Succeeded {
-        let (mut known, key) = (self.conversations.lock(), (scope.clone(), conversation.to_owned()));
-        let succeeded = known.get(&key).unwrap_or_else(|| known.insert(key, Succeeded::default()));
-        drop(known);
+        let key = (scope.clone(), conversation.to_owned());
+        let succeeded = self.conversations.lock().get_or_insert(key, Succeeded::default).clone();
         self.bank.iter().fold(succeeded, |succeeded, bank| succeeded.noted_in(bank, scope, conversation))
     }
 
     fn guarded(&self, succeeded: Succeeded) -> Guarded {
         let conduct = Conduct::new(self.packs.current(), succeeded, self.masker.clone());
-        Guarded { conduct, scope: None, briefs: false, escalated: FxHashMap::default() }
+        Guarded { conduct, scope: None, is_mode_off: false, briefs: false, escalated: FxHashMap::default() }
     }
 
     /// What has become of this very answer, if it was escalated before.
@@ -222,40 +218,5 @@ impl Guard {
 impl Guarded {
     fn brief(&mut self) -> Option<String> {
         self.briefs.then(|| self.conduct.brief())?
-    }
-}
-
-/// A map that forgets what was used longest ago.
-struct Recent<K, V> {
-    items: FxHashMap<K, (u64, V)>,
-    clock: u64,
-}
-
-impl<K, V> Default for Recent<K, V> {
-    fn default() -> Self {
-        Self { items: FxHashMap::default(), clock: 0 }
-    }
-}
-
-impl<K: Hash + Eq, V: Clone> Recent<K, V> {
-    fn get<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<V>
-    where
-        K: std::borrow::Borrow<Q>,
-    {
-        let (used, value) = self.items.get_mut(key)?;
-        self.clock += 1;
-        *used = self.clock;
-        Some(value.clone())
-    }
-
-    fn insert(&mut self, key: K, value: V) -> V {
-        if self.items.len() >= MOST_REMEMBERED {
-            let mut times: Vec<_> = self.items.values().map(|(used, _)| *used).collect();
-            let oldest_kept = *times.select_nth_unstable(MOST_REMEMBERED / 8).1;
-            self.items.retain(|_, (used, _)| *used >= oldest_kept);
-        }
-        self.clock += 1;
-        self.items.insert(key, (self.clock, value.clone()));
-        value
     }
 }
