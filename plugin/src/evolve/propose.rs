@@ -99,7 +99,9 @@ impl Evolver<'_> {
     ) -> Result<(), BankError> {
         self.check(&mut asset, records);
         let old = records.procedures.iter().find(|old| old.id == asset.id);
-        old.into_iter().for_each(|old| asset.inherit_failure(old));
+        if let Some(old) = old {
+            asset.inherit_failure(old);
+        }
         let seen = old.map(|old| old.version);
         let stored = self.bank.write(|ledger| {
             // Someone may have decided on it since it was read.

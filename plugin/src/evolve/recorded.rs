@@ -96,7 +96,7 @@ impl Tally {
 }
 
 /// What the recordings say of an asset.
-pub fn test(asset: &Asset, records: &Records) -> Test {
+fn test(asset: &Asset, records: &Records) -> Test {
     if !asset.kind.is_procedure() {
         return of_evidence(asset);
     }

@@ -101,7 +101,9 @@ impl Evolver<'_> {
         }
         let in_use = namesakes.iter().rfind(|old| matches!(old.status, Status::Active | Status::Doubted));
         skill.review_mut().replaces = in_use.map(|old| old.id.clone());
-        namesakes.last().into_iter().for_each(|old| skill.inherit_failure(old));
+        if let Some(old) = namesakes.last() {
+            skill.inherit_failure(old);
+        }
         skill.id = AssetId::of(&skill.scope, Kind::Skill, &skill.text);
         self.check(&mut skill, &records);
         let change = approval::change(cause.to_owned(), by, Time::now());

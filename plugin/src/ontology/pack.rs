@@ -303,10 +303,6 @@ impl Pack {
         })
     }
 
-    pub fn concept(&self, id: &str) -> Option<&Concept> {
-        self.concepts.iter().find(|concept| concept.id == id)
-    }
-
     /// Every tool that the pack names, with where.
     pub fn tools(&self) -> Vec<(String, &str)> {
         let mut named = Vec::new();

@@ -105,7 +105,7 @@ impl Rules {
     }
 
     /// A concept, then its parent, and so on.
-    pub fn lineage<'a>(&'a self, concept: &'a Concept) -> impl Iterator<Item = &'a Concept> {
+    pub(super) fn lineage<'a>(&'a self, concept: &'a Concept) -> impl Iterator<Item = &'a Concept> {
         std::iter::successors(Some(concept), |child| self.concept(child.parent_id.as_ref()?))
     }
 
@@ -114,7 +114,7 @@ impl Rules {
     }
 
     /// The values that a concept may take: its own or its nearest ancestor's. Empty if it may take any.
-    pub fn closed_values<'a>(&'a self, concept: &'a Concept) -> &'a [String] {
+    pub(super) fn closed_values<'a>(&'a self, concept: &'a Concept) -> &'a [String] {
         self.lineage(concept).map(|it| it.closed_values.as_slice()).find(|it| !it.is_empty()).unwrap_or_default()
     }
 

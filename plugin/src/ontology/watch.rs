@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::recheck::Recheck;
 use super::{Packs, succeeded};
-use crate::bank::{Bank, BankError};
+use crate::bank::Bank;
 
 /// Soon enough that an edit is in force by the time its author has switched windows.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -43,7 +43,9 @@ impl Watch {
             for looks in 0.. {
                 watched.look(is_wanted);
                 let _ = looked.try_send(());
-                watched.bank.as_deref().filter(|_| looks % LOOKS_PER_SWEEP == 0).into_iter().for_each(succeeded::sweep);
+                if let Some(bank) = watched.bank.as_deref().filter(|_| looks % LOOKS_PER_SWEEP == 0) {
+                    succeeded::sweep(bank);
+                }
                 if stopped.recv_timeout(LOOK_EVERY) != Err(mpsc::RecvTimeoutError::Timeout) {
                     break;
                 }
@@ -66,7 +68,7 @@ impl Work {
         let Some(bank) = &self.bank else { return };
         let mut recheck = self.recheck.lock();
         // The learner reports a bank that does not work, and the next look goes on from where this one stopped.
-        while is_wanted() && matches!(recheck.advance(bank), Ok::<_, BankError>(true)) {}
+        while is_wanted() && recheck.advance(bank).unwrap_or(false) {}
     }
 }
 
