@@ -133,3 +133,13 @@ fn refusal(world: &World, args: &[&str]) -> String {
     assert_eq!(output.status.code(), Some(1), "{args:?}: {}", String::from_utf8_lossy(&output.stdout));
     String::from_utf8(output.stderr).unwrap()
 }
+
+/// A pack that the usual way to move an appointment breaks.
+fn identity_pack() -> String {
+    let rule = json!({
+        "id": "identity", "name": "Identity", "target": {"kind": "tool", "tool": "move_appointment"},
+        "prerequisite_tools": ["verify_identity"], "mode": "enforce", "message": "Verify first.", "suggestion": "Verify."
+    });
+    let pack = json!({"schema_version": "1.0", "pack_id": "clinic", "name": "Clinic", "domain": "care", "version": "1.0.0", "constraints": [rule]});
+    pack.to_string()
+}

@@ -122,3 +122,15 @@ fn an_active_skill_that_fails_a_replay_is_doubted_and_put_before_a_person() {
     assert!(!is_told_the_skill(&world));
     assert_eq!(world.ttse(&["rollback", &id, "--to", "2"])["status"], "doubted");
 }
+
+#[test]
+fn no_tool_is_run_for_a_skill_that_the_ontology_forbids() {
+    let world = World::default();
+    let id = proposed_skill(&world);
+    let settings = "ttse: {spool_dir: bank, ontology: {packs: [pack.json]}, replay: {command: echo > ran}}";
+    std::fs::write(world.path("pack.json"), identity_pack()).unwrap();
+    std::fs::write(world.path("ruled.yaml"), settings).unwrap();
+
+    let message = refusal(&world, &["replay", &id, "--config", "ruled.yaml", "--bank", &world.bank()]);
+    assert!(message.contains("clinic/identity") && !world.path("ran").exists(), "{message}");
+}

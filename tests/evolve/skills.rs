@@ -187,12 +187,7 @@ fn a_model_adds_only_the_rules_that_quote_their_evidence_and_name_nobody() {
 fn a_skill_that_breaks_the_ontology_is_never_proposed() {
     let world = World::default();
     move_appointments(&world, 0..6);
-    let rule = json!({
-        "id": "identity", "name": "Identity", "target": {"kind": "tool", "tool": "move_appointment"},
-        "prerequisite_tools": ["verify_identity"], "mode": "enforce", "message": "Verify first.", "suggestion": "Verify."
-    });
-    let pack = json!({"schema_version": "1.0", "pack_id": "clinic", "name": "Clinic", "domain": "care", "version": "1.0.0", "constraints": [rule]});
-    std::fs::write(world.path("pack.json"), pack.to_string()).unwrap();
+    std::fs::write(world.path("pack.json"), identity_pack()).unwrap();
     std::fs::write(world.path("ruled.yaml"), "ttse: {spool_dir: bank, ontology: {packs: [pack.json]}}").unwrap();
 
     let evolution = world.ttse(&["evolve", "--config", "ruled.yaml", "--bank", &world.bank()]);

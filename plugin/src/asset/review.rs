@@ -20,8 +20,6 @@ pub struct Review {
     pub outcome_unverified: bool,
     /// The asset that it is a change to, and retires when approved.
     pub replaces: Option<AssetId>,
-    /// The rule of the ontology that it breaks.
-    pub breach: Option<String>,
     pub recorded: Option<Test>,
     pub replayed: Option<Test>,
     /// The runs of that replay.
@@ -81,7 +79,7 @@ impl Review {
     pub fn failure(&self) -> Option<String> {
         let failed = [&self.recorded, &self.replayed].into_iter().flatten().find(|test| test.result == Grade::Failed);
         let earlier = |why| format!("an earlier text failed its live replay, so this one must pass one ({why})");
-        self.breach.clone().or(failed.map(|test| test.summary.clone())).or(self.failed_replay().map(earlier))
+        failed.map(|test| test.summary.clone()).or(self.failed_replay().map(earlier))
     }
 
     /// Why the latest live replay failed, be it of this text or of an earlier one.

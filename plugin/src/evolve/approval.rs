@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ttse_host_api::Scope;
 
-use super::{EvolveError, Evolver, recorded};
+use super::{EvolveError, Evolver, is_in_use, recorded};
 use crate::asset::review::{Decision, Test};
 use crate::asset::{Asset, AssetId, Change, Kind, Origin, Status};
 use crate::bank::{Bank, BankError, Filter, Ledger};
@@ -91,16 +91,12 @@ impl Evolver<'_> {
             let mut asset = waiting(ledger, id, expected)?;
             let Proposal { id, recorded, obstacle, checked, replaces, .. } = Proposal::from(&asset);
             recorded.ok_or(EvolveError::Unchecked(id.clone()))?;
-            // The packs may have changed since the check.
-            let others = super::procedures(ledger, &asset.scope.workspace)?;
-            let skills: Vec<&Asset> = others.iter().filter(|other| other.status == Status::Active).collect();
-            if let Some(why) = obstacle.or_else(|| recorded::breach(&self.bank.packs().current(), &asset, &skills)) {
+            if let Some(why) = obstacle {
                 return Err(EvolveError::Failed { id, why });
             }
             let at = Time::now();
-            let in_use = |old: &&Asset| matches!(old.status, Status::Active | Status::Doubted);
-            for old in others.iter().filter(|old| Some(&old.id) == replaces.as_ref()).filter(in_use) {
-                let retired = Asset { status: Status::Retired, reason: Some(replaced_by(&id)), ..old.clone() };
+            if let Some(old) = replaces.map(|old| ledger.asset(&old)).transpose()?.flatten().filter(is_in_use) {
+                let retired = Asset { status: Status::Retired, reason: Some(replaced_by(&id)), ..old };
                 ledger.revise(retired, change(replaced_by(&id), by, at))?;
             }
             asset.review_mut().decision = Some(Decision { approved: true, by: by.to_owned(), at });
@@ -111,6 +107,7 @@ impl Evolver<'_> {
                 seen_at: at,
                 ..asset
             };
+            // The packs may have changed since it was proposed.
             ledger.admit(&asset).map_err(CurateError::from)?;
             Ok(ledger.revise(asset, change(format!("approved, checked {checked}"), by, at))?)
         })

@@ -26,6 +26,7 @@ use ttse_host_api::{Host, Service};
 use crate::asset::skill::FormError;
 use crate::asset::{Asset, AssetId, Status};
 use crate::bank::{Bank, BankError, Ledger};
+use crate::clock::Time;
 use crate::config::Config;
 use crate::curate::CurateError;
 use crate::episode::Episode;
@@ -105,4 +106,14 @@ fn procedures(ledger: &mut Ledger, workspace: &str) -> Result<Vec<Asset>, BankEr
     let mut found: Vec<Asset> = ledger.bodies(sql, &[workspace.into()])?;
     found.sort_by_key(|asset| asset.created_at);
     Ok(found)
+}
+
+/// Whether a procedure is one that a change would replace: it is active, or was until it was doubted.
+fn is_in_use(asset: &Asset) -> bool {
+    matches!(asset.status, Status::Active | Status::Doubted)
+}
+
+/// When a retired procedure was rejected or, if nobody decided on it, last seen.
+fn retired_at(asset: &Asset) -> Time {
+    asset.decision().map_or(asset.seen_at, |decision| decision.at)
 }

@@ -7,7 +7,7 @@ use ttse_host_api::Scope;
 use super::approval::change;
 use super::kinds::{RUNS_NEEDED, Run, Sample};
 use super::recorded::Records;
-use super::{Evolver, Proposal, distil, playbooks, proposals, repair};
+use super::{Evolver, Proposal, distil, playbooks, proposals, repair, retired_at};
 use crate::asset::review::Grade;
 use crate::asset::{Asset, AssetId, Check, Kind, Origin, Skill, Status, scope_of_results};
 use crate::bank::BankError;
@@ -82,7 +82,7 @@ impl Evolver<'_> {
             records.procedures.iter().filter(|asset| matches!(asset.status, Status::Proposed | Status::Doubted))
         {
             let mut checked = waiting.clone();
-            self.check(&mut checked, &records);
+            records.check(&mut checked);
             if checked != *waiting {
                 self.store_checks(&checked)?;
             }
@@ -97,7 +97,7 @@ impl Evolver<'_> {
         records: &Records,
         evolution: &mut Evolution,
     ) -> Result<(), BankError> {
-        self.check(&mut asset, records);
+        records.check(&mut asset);
         let old = records.procedures.iter().find(|old| old.id == asset.id);
         if let Some(old) = old {
             asset.inherit_failure(old);
@@ -144,8 +144,7 @@ fn is_wanted(draft: &Asset, sketch: &Sketch, records: &Records) -> bool {
     records.procedures.iter().filter(covers).all(|old| match old.status {
         // A person who said no once is asked again only when the evidence has doubled.
         Status::Retired => {
-            let since = old.decision().map_or(old.seen_at, |decision| decision.at);
-            let new = runs_since(since);
+            let new = runs_since(retired_at(old));
             new >= RUNS_NEEDED && (2 * new >= sketch.sample.all_good.len() || old.decision().is_none())
         }
         // A proposal holds still while a person looks at it, unless the method itself has changed.

@@ -1,4 +1,4 @@
-//! The checks that every proposal has: the ontology, and the recorded episodes that it was not distilled from.
+//! The check that every proposal has: against the recorded episodes that it was not distilled from.
 
 use super::Evolver;
 use super::lineup::lineup;
@@ -6,7 +6,6 @@ use crate::asset::review::{Grade, Test};
 use crate::asset::{Asset, Skill, SkillStep, Status};
 use crate::bank::BankError;
 use crate::episode::{Episode, Outcome, Step};
-use crate::ontology::{Ontology, Refusal};
 use crate::recall::procedure;
 
 /// How much of a workspace's latest episodes is read. Older ones describe an older way of working.
@@ -28,6 +27,11 @@ pub struct Records {
 impl Records {
     pub fn active_skills(&self) -> Vec<&Asset> {
         self.procedures.iter().filter(|asset| asset.status == Status::Active && asset.skill().is_some()).collect()
+    }
+
+    /// Notes in an asset's review what the recordings say of it.
+    pub fn check(&self, asset: &mut Asset) {
+        asset.review_mut().recorded = Some(test(asset, self));
     }
 
     /// The episodes that can test an asset: in its scope, and not among its sources.
@@ -57,21 +61,6 @@ impl Evolver<'_> {
         }
         Ok(Records { episodes: latest.into_values().rev().collect(), procedures })
     }
-
-    /// Gives an asset both checks.
-    pub(super) fn check(&self, asset: &mut Asset, records: &Records) {
-        let skills = records.active_skills();
-        let (breach, recorded) = (breach(&self.bank.packs().current(), asset, &skills), test(asset, records));
-        let review = asset.review_mut();
-        (review.breach, review.recorded) = (breach, Some(recorded));
-    }
-}
-
-/// The rule that a playbook breaks together with its skills. The ledger checks each asset by itself.
-pub fn breach(ontology: &Ontology, asset: &Asset, skills: &[&Asset]) -> Option<String> {
-    let skills: Vec<&Skill> = skills.iter().filter_map(|asset| asset.skill()).collect();
-    let breach = ontology.admit_playbook(asset.playbook()?, &skills).err()?;
-    Some(Refusal::Breaks(breach).to_string())
 }
 
 /// How many runs there were, by outcome.

@@ -3,6 +3,7 @@
 use super::distil::{FAILURES_HEADING, Merged, call_words, failure_words};
 use super::kinds::Run;
 use super::recorded::Records;
+use super::{is_in_use, retired_at};
 use crate::asset::tip::WITNESSES_NEEDED;
 use crate::asset::{Asset, AssetId, Status, skill};
 use crate::clock::Time;
@@ -14,7 +15,7 @@ use crate::text::pattern;
 /// For each procedure in use that was blamed, the changed one and its cause. It is an asset of its own, so that the old
 /// one stays in use until a person decides.
 pub fn proposals(records: &Records) -> Vec<(Asset, String)> {
-    let in_use = records.procedures.iter().filter(|asset| matches!(asset.status, Status::Active | Status::Doubted));
+    let in_use = records.procedures.iter().filter(|asset| is_in_use(asset));
     in_use.filter_map(|asset| proposal(asset, records)).collect()
 }
 
@@ -34,8 +35,7 @@ fn proposal(old: &Asset, records: &Records) -> Option<(Asset, String)> {
     let is_wanted = records.procedures.iter().find(|known| known.id == id).is_none_or(|known| match known.status {
         Status::Proposed => !known.held && known.text != new.text,
         Status::Retired => {
-            let since = known.decision().map_or(known.seen_at, |decision| decision.at);
-            blaming.iter().filter(|episode| episode.ended_at > since).count() >= WITNESSES_NEEDED as usize
+            blaming.iter().filter(|episode| episode.ended_at > retired_at(known)).count() >= WITNESSES_NEEDED as usize
         }
         _ => false,
     });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ttse_host_api::Scope;
 
-use super::{EvolveError, Evolver, Proposal, approval};
+use super::{EvolveError, Evolver, Proposal, approval, is_in_use};
 use crate::asset::{Asset, AssetId, Kind, Origin, Status};
 use crate::bank::Bank;
 use crate::clock::Time;
@@ -99,13 +99,13 @@ impl Evolver<'_> {
         if let Some(same) = namesakes.iter().find(|old| old.text == skill.text && old.status != Status::Retired) {
             return Ok(Proposal::from(*same));
         }
-        let in_use = namesakes.iter().rfind(|old| matches!(old.status, Status::Active | Status::Doubted));
+        let in_use = namesakes.iter().rfind(|old| is_in_use(old));
         skill.review_mut().replaces = in_use.map(|old| old.id.clone());
         if let Some(old) = namesakes.last() {
             skill.inherit_failure(old);
         }
         skill.id = AssetId::of(&skill.scope, Kind::Skill, &skill.text);
-        self.check(&mut skill, &records);
+        records.check(&mut skill);
         let change = approval::change(cause.to_owned(), by, Time::now());
         Ok(Proposal::from(&self.bank.write(|ledger| {
             ledger.admit(&skill)?;

@@ -15,7 +15,7 @@ use crate::asset::{Asset, Status};
 use crate::bank::{Bank, BankError, Filter};
 use crate::clock::Time;
 use crate::config::Config;
-use crate::curate;
+use crate::curate::{self, CurateError};
 use crate::episode::Episode;
 use crate::recall::{self, Query};
 use runner::Runner;
@@ -40,10 +40,12 @@ impl Evolver<'_> {
     pub fn replay(&self, id: &str, progress: impl FnMut(usize, usize)) -> Result<Proposal, EvolveError> {
         let mut asset = self.bank.read(|ledger| curate::find(ledger, id))?;
         let records = self.records(&asset.scope.workspace)?;
-        self.check(&mut asset, &records);
+        records.check(&mut asset);
         self.store_checks(&asset)?;
         // Tools are not run for something that the ontology forbids.
-        if let Some(runner) = self.runner().filter(|_| asset.review_mut().breach.is_none()) {
+        let proposed = Asset { status: Status::Proposed, ..asset.clone() };
+        self.bank.write(|ledger| ledger.admit(&proposed)).map_err(CurateError::from)?;
+        if let Some(runner) = self.runner() {
             let (replayed, pairs) = self.run_pairs(&asset, &records, &runner, progress)?;
             let review = asset.review_mut();
             (review.replayed, review.pairs, review.replays) = (Some(replayed), pairs, review.replays + 1);
@@ -59,7 +61,7 @@ impl Evolver<'_> {
                 return Ok(None);
             };
             let (review, new) = (asset.review_mut(), checked.current_review().cloned().unwrap_or_default());
-            (review.breach, review.recorded) = (new.breach, new.recorded);
+            review.recorded = new.recorded;
             // A replay that ended meanwhile is not undone by a check that began before it.
             if new.replays >= review.replays {
                 (review.replayed, review.pairs, review.replays) = (new.replayed, new.pairs, new.replays);
