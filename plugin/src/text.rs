@@ -51,6 +51,18 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The text before and after each place where a name stands as a whole, and not as part of a longer word or number.
+pub fn around<'a>(text: &'a str, name: &str) -> Vec<(&'a str, &'a str)> {
+    let joins = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let places = text.match_indices(name).map(|(at, _)| (&text[..at], &text[at + name.len()..]));
+    places.filter(|(before, after)| !before.ends_with(joins) && !after.starts_with(joins)).collect()
+}
+
+/// Whether a name stands in a text as a whole.
+pub fn holds(text: &str, name: &str) -> bool {
+    !around(text, name).is_empty()
+}
+
 /// About how many tokens a text is.
 pub fn tokens(text: &str) -> u64 {
     text.len().div_ceil(BYTES_PER_TOKEN) as u64

@@ -10,6 +10,7 @@ use crate::asset::wording;
 use crate::episode::call::argument;
 use crate::episode::checkpoint::Fields;
 use crate::episode::{Step, record};
+use crate::text::holds;
 
 /// A value of fewer bytes turns up anywhere by chance.
 const SHORTEST_VALUE: usize = 3;
@@ -138,11 +139,4 @@ fn source(run: &Run, call: &Move, key: &str) -> Option<Source> {
         }
     });
     found.max_by_key(|(at, _)| *at).map(|(_, source)| source)
-}
-
-/// Whether a text holds a value as a whole, and not as a part of a longer word or number.
-pub fn holds(text: &str, value: &str) -> bool {
-    let joins = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    text.match_indices(value)
-        .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + value.len()..].starts_with(joins))
 }

@@ -14,6 +14,7 @@ use crate::clock::Time;
 use crate::episode::attribution::Blame;
 use crate::episode::secret::Masker;
 use crate::episode::{Outcome, record};
+use crate::services::llm::object_schema;
 use crate::text::{head, pattern};
 
 const INSTRUCTIONS: &str = "You improve a skill that was distilled from an agent's runs. The user's message is JSON, \
@@ -47,9 +48,8 @@ impl Evolver<'_> {
         let (Some(llm), Some(skill)) = (&self.llm, asset.skill()) else { return Ok(asset) };
         let evidence: Vec<String> = sample.all().flat_map(evidence).take(MOST_EXCERPTS).collect();
         let text = json!({"type": "string"});
-        let object = |properties: serde_json::Value, required: [&str; 2]| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-        let rules = json!({"type": "array", "items": object(json!({"rule": text, "quote": text}), ["rule", "quote"])});
-        let schema = object(json!({"description": text, "rules": rules}), ["description", "rules"]);
+        let rules = json!({"type": "array", "items": object_schema(json!({"rule": text, "quote": text}))});
+        let schema = object_schema(json!({"description": text, "rules": rules}));
         let charge = Charge { workspace: &asset.scope.workspace, purpose: "skills", at: Time::now() };
         let material = json!({"skill": asset.text, "evidence": evidence}).to_string();
         let Ok(polish) = llm.ask_on_budget::<Polish>(self.bank, charge, INSTRUCTIONS, &material, schema)?.value else {

@@ -9,7 +9,7 @@ use crate::asset::{Asset, Kind, Origin, terms};
 use crate::bank::spending::Charge;
 use crate::bank::{Bank, BankError};
 use crate::clock::Time;
-use crate::services::llm::{Llm, LlmError};
+use crate::services::llm::{Llm, LlmError, object_schema};
 use crate::text::head;
 
 /// Few enough for a small model to answer in time.
@@ -68,12 +68,8 @@ pub fn annotate(llm: &Llm, bank: &Bank, source: &mut Source) -> Result<Result<()
 }
 
 fn schema() -> serde_json::Value {
-    let annotation = json!({
-        "type": "object",
-        "properties": {"number": {"type": "integer"}, "kind": {"enum": ["fact", "tip"]}, "request": {"type": "string", "maxLength": REQUEST_BYTES}},
-        "required": ["number", "kind", "request"],
-        "additionalProperties": false,
-    });
-    let statements = json!({"type": "array", "items": annotation, "maxItems": STATEMENTS_PER_QUESTION});
-    json!({"type": "object", "properties": {"statements": statements}, "required": ["statements"], "additionalProperties": false})
+    let request = json!({"type": "string", "maxLength": REQUEST_BYTES});
+    let annotation =
+        object_schema(json!({"number": {"type": "integer"}, "kind": {"enum": ["fact", "tip"]}, "request": request}));
+    object_schema(json!({"statements": {"type": "array", "items": annotation, "maxItems": STATEMENTS_PER_QUESTION}}))
 }

@@ -12,6 +12,7 @@ use super::breach::Breach;
 use super::claims::{check_value, sentence};
 use super::gate::{PlannedCall, check_alone};
 use super::rules::{Rules, fold};
+use crate::text::{around, holds};
 
 macro_rules! named {
     ($name:ident, $pattern:expr) => {
@@ -81,9 +82,9 @@ pub(super) fn check(rules: &Rules, text: &str) -> Vec<Breach> {
 /// What a written procedure leaves out.
 pub(super) fn check_procedure(rules: &Rules, text: &str) -> Vec<Breach> {
     let text = fold(text);
-    let is_named = |tool: &str| !mentions(&text, &fold(tool)).is_empty();
+    let is_named = |tool: &str| holds(&text, &fold(tool));
     let is_called = |tool: &&str| {
-        mentions(&text, &fold(tool)).into_iter().any(|(before, after)| {
+        around(&text, &fold(tool)).into_iter().any(|(before, after)| {
             let sentence = SENTENCE_END.split(before).last().unwrap_or_default();
             (before.ends_with('`') || recommends(sentence, after)) && !is_negated(sentence)
         })
@@ -94,13 +95,6 @@ pub(super) fn check_procedure(rules: &Rules, text: &str) -> Vec<Breach> {
 
 fn recommends(before: &str, after: &str) -> bool {
     RECOMMENDING.is_match(before) || after.starts_with('(')
-}
-
-/// The text before and after each place where a tool's whole name stands.
-fn mentions<'a>(text: &'a str, tool: &str) -> Vec<(&'a str, &'a str)> {
-    let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let around = text.match_indices(tool).map(|(at, _)| (&text[..at], &text[at + tool.len()..]));
-    around.filter(|(before, after)| !before.ends_with(in_name) && !after.starts_with(in_name)).collect()
 }
 
 /// Whether the clause that ends here is negative. Two negations cancel: "never refund without…".
@@ -117,7 +111,7 @@ fn skipped_tools(rules: &Rules, whole: &str, sentence: &str) -> Vec<Breach> {
                 .any(|word| after.trim_start_matches(['`', ' ']).starts_with(word));
             (LEAVING_OUT.is_match(before) && is_negated(before) && !qualified) || NEEDLESS.is_match(after)
         };
-        let tools = tools.iter().filter(|tool| mentions(sentence, &fold(tool)).into_iter().any(is_skipped));
+        let tools = tools.iter().filter(|tool| around(sentence, &fold(tool)).into_iter().any(is_skipped));
         tools.map(|tool| format!("it advises leaving out `{tool}`")).collect()
     };
     let constraints = rules.pack.constraints.iter().filter(|rule| rule.enabled);
@@ -132,13 +126,13 @@ fn recommended_calls(rules: &Rules, whole: &str, sentence: &str) -> Vec<Breach> 
     let forbidden = rules.workflows(&active).flat_map(|flow| &flow.forbidden_tools).map(String::as_str);
     let mut breaches = Vec::new();
     for tool in forbidden.chain(rules.constrained_tools()) {
-        for (before, after) in mentions(sentence, tool) {
+        for (before, after) in around(sentence, tool) {
             let before = fold(before);
             if !is_negated(&before) && recommends(&before, after) {
                 let call = PlannedCall { constants: constants(after), ..PlannedCall::tool(tool) };
                 breaches.extend(check_alone(rules, whole, &call));
                 if AT_ONCE.is_match(after) || before.trim_end_matches([' ', '`']).ends_with("直接调用") {
-                    let is_named = |tool: &str| !mentions(whole, &fold(tool)).is_empty();
+                    let is_named = |tool: &str| holds(whole, &fold(tool));
                     breaches.extend(rules.check_call(tool, &active, &is_named, |_, _| Vec::new()));
                 }
             }
@@ -158,7 +152,7 @@ fn constants(text: &str) -> Map<String, Value> {
 fn statements(rules: &Rules, clause: &str) -> Vec<Breach> {
     let mut breaches = Vec::new();
     for concept in rules.named_in(clause) {
-        for (_, after) in concept.labels().flat_map(|label| mentions(clause, &fold(label))) {
+        for (_, after) in concept.labels().flat_map(|label| around(clause, &fold(label))) {
             let value = VALUE.captures(after).and_then(|found| found.get(1).or(found.get(2))).map(|it| it.as_str());
             if let Some(value) = value.filter(|it| !rules.closed_values(concept).iter().any(|known| fold(known) == *it))
             {

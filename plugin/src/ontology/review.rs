@@ -9,7 +9,7 @@ use crate::bank::Bank;
 use crate::bank::spending::{Charge, REVIEW};
 use crate::clock::Time;
 pub use crate::episode::escalation::{Case, Choice, Source, Vote};
-use crate::services::llm::Llm;
+use crate::services::llm::{Llm, object_schema};
 
 /// A reason is a sentence or two. More would be the reviewer writing the answer.
 const MAX_REASON_CHARS: usize = 400;
@@ -72,10 +72,7 @@ fn instructions(case: &Case, seat: usize) -> String {
 }
 
 fn schema() -> Value {
-    json!({
-        "type": "object",
-        "properties": {"reason": {"type": "string"}, "vote": {"type": "string", "enum": ["pass", "revise", "escalate"]}},
-        "required": ["reason", "vote"],
-        "additionalProperties": false,
-    })
+    object_schema(
+        json!({"reason": {"type": "string"}, "vote": {"type": "string", "enum": ["pass", "revise", "escalate"]}}),
+    )
 }

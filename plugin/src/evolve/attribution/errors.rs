@@ -13,9 +13,8 @@ use crate::episode::failure::{Cause, Failure};
 use crate::episode::feature;
 use crate::episode::finding::Finding;
 use crate::episode::{Episode, Step};
-use crate::evolve::origins::holds;
 use crate::evolve::triggers::leaves;
-use crate::text::{head, pattern};
+use crate::text::{head, holds, pattern};
 
 /// An error states its cause near its start.
 const READ_BYTES: usize = 1_024;

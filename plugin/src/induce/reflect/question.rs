@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 use super::dossier::Dossier;
+use crate::services::llm::object_schema;
 
 /// One episode seldom teaches more, and a model that offers more is padding.
 pub const MOST_LESSONS: usize = 3;
@@ -68,21 +69,16 @@ pub fn about(dossier: &Dossier) -> (String, Value) {
     };
     let mut fields = json!({"lessons": list(lesson, MOST_LESSONS)});
     if dossier.notes.is_empty() {
-        return ([OPENING, task].concat(), object(fields));
+        return ([OPENING, task].concat(), object_schema(fields));
     }
     let verdicts = json!({"enum": ["right", "wrong", "exception"]});
     let verdict = json!({"note": {"type": "integer"}, "quote": quote, "verdict": verdicts, "text": text});
     fields["verdicts"] = list(verdict, dossier.notes.len());
-    ([OPENING, task, ABOUT_NOTES].concat(), object(fields))
-}
-
-fn object(fields: Value) -> Value {
-    let names: Vec<&String> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
-    json!({"type": "object", "properties": fields, "required": names, "additionalProperties": false})
+    ([OPENING, task, ABOUT_NOTES].concat(), object_schema(fields))
 }
 
 fn list(fields: Value, most: usize) -> Value {
-    json!({"type": "array", "items": object(fields), "maxItems": most})
+    json!({"type": "array", "items": object_schema(fields), "maxItems": most})
 }
 
 /// One malformed item does not spoil the others.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use ttse_host_api::{Host, LlmMessage, LlmReply, LlmRequest, Service, Usage};
 
 use self::chat::Chat;
@@ -158,4 +158,10 @@ impl Llm {
             _ => None,
         }
     }
+}
+
+/// The schema of an object with just these fields, all required, which is the only kind that strict providers take.
+pub fn object_schema(fields: Value) -> Value {
+    let names: Vec<&String> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
+    json!({"type": "object", "properties": fields, "required": names, "additionalProperties": false})
 }
