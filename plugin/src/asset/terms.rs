@@ -8,7 +8,7 @@ use crate::episode::record;
 use crate::text::{digest, head, is_one_of, words};
 
 /// A long request is searched by its start.
-const REQUEST_BYTES: usize = 8_192;
+pub const REQUEST_BYTES: usize = 8_192;
 const REQUEST_TERMS: usize = 96;
 
 /// Turns text into hashed terms.

@@ -60,7 +60,7 @@ pub fn import(bank: &Bank, file: impl Read) -> Result<Imported, ImportError> {
         _ => {}
     }
     let tables = tables()?;
-    bank.write(|ledger| {
+    let read = |ledger: &mut Ledger| {
         let is_new = ledger.query("SELECT id FROM episodes LIMIT 1", &[], Ok)?.is_empty();
         let importer = Importer {
             ledger,
@@ -74,7 +74,8 @@ pub fn import(bank: &Bank, file: impl Read) -> Result<Imported, ImportError> {
         let imported = json.deserialize_seq(importer).and_then(|imported| json.end().map(|()| imported));
         imported
             .map_err(|error| if error.is_eof() { ImportError::CutShort(error) } else { ImportError::Content(error) })
-    })
+    };
+    bank.write(|ledger| ledger.in_bulk(read))
 }
 
 /// Refuses to read more of one row than a row can hold.

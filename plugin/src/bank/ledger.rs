@@ -13,6 +13,10 @@ use crate::episode::{Episode, EpisodeId};
 pub(super) const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 /// How many excerpts an asset keeps for each stance.
 const EVIDENCE_KEPT: i64 = 5;
+/// SQLite's own default.
+const USUAL_CACHE_KIB: u32 = 2_000;
+/// Room for the indexes of about 200,000 episodes.
+const BULK_CACHE_KIB: u32 = 64 * 1024;
 
 /// A transaction on the ledger. Dropping it without a commit undoes it.
 pub struct Ledger<'a> {
@@ -67,6 +71,17 @@ impl<'a> Ledger<'a> {
 
     pub(super) fn check_files(&mut self) -> Result<(), BankError> {
         self.store.check_files()
+    }
+
+    /// Runs work that writes rows all over the indexes. With the usual cache, nearly every row would push a page out to
+    /// the log, and the next would read it back.
+    pub(super) fn in_bulk<T, E: From<BankError>>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.store.cache(BULK_CACHE_KIB)?;
+        let (result, restored) = (work(self), self.store.cache(USUAL_CACHE_KIB));
+        result.and_then(|result| Ok(restored.map(|()| result)?))
     }
 
     pub fn execute(&mut self, sql: &str, params: &[Cell]) -> Result<(), BankError> {

@@ -89,6 +89,10 @@ impl Store for Sqlite {
         }
     }
 
+    fn cache(&mut self, kibibytes: u32) -> Result<(), BankError> {
+        self.script(&format!("PRAGMA cache_size = -{kibibytes}"))
+    }
+
     fn check_files(&mut self) -> Result<(), BankError> {
         let verdict: String = self.0.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         if verdict == "ok" { Ok(()) } else { Err(BankError::Damaged(verdict.replace('\n', " "))) }

@@ -39,6 +39,10 @@ pub trait Store: Send {
         self.script(sql)
     }
     fn begin(&mut self, access: Access) -> Result<(), BankError>;
+    /// Sets how much of its files is kept in memory, in a store that has files.
+    fn cache(&mut self, _kibibytes: u32) -> Result<(), BankError> {
+        Ok(())
+    }
     /// Looks for damage, in a store that does not look after its own files.
     fn check_files(&mut self) -> Result<(), BankError> {
         Ok(())

@@ -9,6 +9,7 @@ use ttse_host_api::{Advice, Consult, Host, PostTask, PostTool, PreTask, PreTool,
 use super::models::Models;
 use super::tasks::{Handle, Running, Tasks};
 use super::{Abilities, RailError};
+use crate::asset::terms::REQUEST_BYTES;
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Workspace};
 use crate::clock::Time;
@@ -128,7 +129,9 @@ impl Experience {
 
     pub fn post_task(&self, end: PostTask) {
         let handle = self.tasks.lock().remove(&end.task);
-        handle.into_iter().zip([end]).for_each(|(handle, end)| self.close(&handle, end));
+        if let Some(handle) = handle {
+            self.close(&handle, end);
+        }
     }
 
     pub fn feedback(&self, given: &ttse_host_api::Feedback) {
@@ -149,7 +152,8 @@ impl Experience {
 
     pub fn consult(&self, request: &Consult) -> Recall {
         let Ok(kind) = request.kind.as_deref().map(str::parse).transpose() else { return Recall::default() };
-        let (text, scope) = (&self.masker.excerpt(&request.query, 8_192, &mut Default::default()), &request.scope);
+        let (text, scope) =
+            (&self.masker.excerpt(&request.query, REQUEST_BYTES, &mut Default::default()), &request.scope);
         let mut query = Query { most_items: self.config.consult_top_k, ..Query::new(text, scope, &self.config) };
         query.kinds = if kind.is_some() { kind.as_slice() } else { query.kinds };
         self.models.recall(&self.workspace(&scope.workspace), &query)

@@ -4,7 +4,7 @@ mod choose;
 pub mod explain;
 mod fuse;
 mod meaning;
-pub mod procedure;
+pub(crate) mod procedure;
 mod prompt;
 mod rank;
 pub mod told;

@@ -18,6 +18,9 @@ const SHORT_REQUEST: usize = 12;
 const CUE_COVERAGE: f32 = 0.4;
 /// With this many terms in common, a smaller share will do.
 const SEVERAL: usize = 3;
+const CUE_COVERAGE_OF_SEVERAL: f32 = CUE_COVERAGE / 1.5;
+/// What is left of the score of an asset that no check can test.
+const UNVERIFIED: f32 = 0.8;
 
 /// The task that is being told.
 pub struct Audience<'a> {
@@ -60,8 +63,9 @@ pub fn rank<'a>(index: &Index, audience: &Audience<'a>, terms: &[u32]) -> Vec<Ca
         let [in_text, in_cues] = hit.matched.map(usize::from);
         let likeness = in_cues as f32 / terms.len() as f32;
         let is_named = in_text > usize::from(asset.test().is_none() && terms.len() > SHORT_REQUEST);
-        let is_related = is_named || likeness >= CUE_COVERAGE || (in_cues >= SEVERAL && likeness >= CUE_COVERAGE / 1.5);
-        let score = hit.score as f32 * if asset.test().is_some() { 1.0 } else { 0.8 };
+        let is_related =
+            is_named || likeness >= CUE_COVERAGE || (in_cues >= SEVERAL && likeness >= CUE_COVERAGE_OF_SEVERAL);
+        let score = hit.score as f32 * if asset.test().is_some() { 1.0 } else { UNVERIFIED };
         audience.may_see(asset).then_some(Candidate { asset, score, likeness, is_related })
     };
     let mut ranked: Vec<_> = std::iter::from_fn(|| hits.pop()).filter_map(candidate).take(CANDIDATES).collect();

@@ -15,6 +15,7 @@ use ttse_host_api::{Advice, Host, PostTask, PostTool, PreAnswer, PreTask, PreToo
 
 use super::Rail;
 use super::guarding::joined;
+use crate::asset::terms::REQUEST_BYTES;
 use crate::clock::Time;
 use crate::config::Config;
 use crate::conversation::{self, Conversation, IDLE};
@@ -27,7 +28,6 @@ pub use site::Site;
 
 /// How long a prompt waits for what other processes have just committed, such as a person's `disable`.
 const CATCHING_UP: Duration = Duration::from_millis(100);
-const REQUEST_BYTES: usize = 8_192;
 /// More tools than any host has.
 const MOST_TOOLS: usize = 2_048;
 
