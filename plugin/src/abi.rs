@@ -16,9 +16,9 @@ use tracing_subscriber::layer::{Context, SubscriberExt};
 use ttse_host_api::abi::{Log, ModuleRef, Plugin, State};
 use ttse_host_api::{Host, Request};
 
-use crate::Rail;
 use crate::bank::Location;
 use crate::config::Config;
+use crate::rail::Rail;
 
 #[abi_stable::export_root_module]
 fn module() -> ModuleRef {

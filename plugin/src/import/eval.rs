@@ -9,12 +9,12 @@ use ttse_host_api::{Host, PostTask, PostTool, PreAnswer, PreTask, PreTool, Recal
 
 use super::run::{Event, Run};
 use super::{Inputs, Item, Problems, Progress};
-use crate::Rail;
 use crate::asset::{Asset, AssetId};
 use crate::bank::{Bank, BankError};
 use crate::config::Config;
 use crate::episode::finding::Finding;
 use crate::episode::{Denial, Episode, Step};
+use crate::rail::Rail;
 use crate::text::head;
 
 /// How much of a call or a result an example shows.
