@@ -113,6 +113,15 @@ fn a_model_drives_the_agent_through_native_tool_calls() {
 }
 
 #[test]
+fn a_taught_model_starts_with_what_the_explorer_found() {
+    let model = calling(vec![("sql", json!({ "query": PENDING }))]);
+    let totals = totals(&demo(&["--json", "--taught", "--base-url", &model.url(), "--model", "stand-in"], None));
+    assert_eq!((&totals["on"]["tasks"], &totals["on"]["calls"]), (&json!(11), &json!(11)));
+    let is_told = |request: &Asked| request.body["messages"][0]["content"].as_str().unwrap().contains("home_city");
+    assert!(model.asked().iter().any(is_told));
+}
+
+#[test]
 fn a_configured_model_without_tool_calls_drives_it_through_json_actions() {
     let model = StandIn::new(|asked| match results(asked).pop() {
         Some(result) => Reply::says(json!({ "answer": result })),
@@ -124,7 +133,12 @@ fn a_configured_model_without_tool_calls_drives_it_through_json_actions() {
     let config = format!("ttse: {{enabled: false, llm: {{base_url: '{}', model: stand-in}}}}", model.url());
 
     assert_eq!(totals(&demo(&["--json", "--actions", "json"], Some(&config)))["off"]["solved"], 1);
-    assert!(model.asked().iter().all(|asked| asked.body["tools"].is_null() && asked.prompt().contains("sql(query)")));
+    assert!(
+        model
+            .asked()
+            .iter()
+            .all(|asked| asked.body["tools"].is_null() && asked.prompt().contains(r#"{"tool":"sql","args":{"query""#))
+    );
 }
 
 #[test]

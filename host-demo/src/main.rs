@@ -57,6 +57,9 @@ struct Options {
     /// How the model calls tools
     #[arg(long, value_enum, default_value = "native")]
     actions: Actions,
+    /// The scripted explorer does the first tasks, uncounted, for a model that cannot find its own way
+    #[arg(long)]
+    taught: bool,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -135,7 +138,7 @@ fn run(options: Options) -> Result<()> {
     host.replay = Some(Arc::new(move |request| runner::run(&library, request).map_err(|error| format!("{error:#}"))));
     let mut stage = Stage::new(mind, &plugin, settings, host)?;
     let mut display = if options.json { Display::new(io::sink()) } else { Display::new(io::stdout()) };
-    story::tell(&mut stage, &mut display)?;
+    story::tell(&mut stage, &mut display, options.taught)?;
     if options.json {
         let (tallies, flywheel) = (&stage.tallies, &stage.flywheel);
         println!("{}", serde_json::json!({ "off": tallies.off, "on": tallies.on, "flywheel": flywheel }));

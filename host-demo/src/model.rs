@@ -115,13 +115,16 @@ fn declaration(tool: &Tool) -> Value {
     json!({ "type": "function", "function": { "name": tool.name, "description": tool.description, "parameters": parameters } })
 }
 
+/// Each tool as a reply to copy, which a small model follows better than a grammar in words.
 fn json_rules() -> String {
-    let tools =
-        TOOLS.iter().map(|tool| format!("\n- {}({}): {}", tool.name, tool.parameters.join(", "), tool.description));
+    let example = |tool: &Tool| {
+        let args: Map<_, _> = tool.parameters.iter().map(|&name| (name.into(), json!("…"))).collect();
+        format!("{} {}\n", json!({ "tool": tool.name, "args": args }), tool.description)
+    };
     format!(
-        "Reply with one JSON object and nothing else: {{\"tool\": NAME, \"args\": {{PARAMETER: VALUE}}}} to call a \
-         tool, or {{\"answer\": TEXT}} when you are done. The tools:{}",
-        tools.collect::<String>()
+        "Each reply of yours is one of these JSON objects, and nothing else:\n{}\
+         {{\"answer\":\"…\"}} Ends the task, once a result has given you the answer.",
+        TOOLS.iter().map(example).collect::<String>()
     )
 }
 

@@ -7,6 +7,7 @@ use ttse_host_api::{Consult, Scope};
 
 use crate::agent::WORKSPACE;
 use crate::display::Display;
+use crate::explorer::Explorer;
 use crate::stage::Stage;
 use crate::task::Task;
 use crate::{flywheel, guarded};
@@ -14,10 +15,16 @@ use crate::{flywheel, guarded};
 type Chapter = fn(&mut Stage, &mut Display) -> Result<()>;
 
 const CHAPTERS: &[Chapter] =
-    &[first_tasks, later_tasks, renamed_column, hot_reload, what_was_learned, flywheel::chapter, guarded::chapter];
+    &[later_tasks, renamed_column, hot_reload, what_was_learned, flywheel::chapter, guarded::chapter];
 
-pub fn tell(stage: &mut Stage, display: &mut Display) -> Result<()> {
+pub fn tell(stage: &mut Stage, display: &mut Display, is_taught: bool) -> Result<()> {
     display.opening(&stage.mind.label(), &stage.rails.on.status());
+    let pupil = is_taught.then(|| std::mem::replace(&mut stage.mind, Box::new(Explorer)));
+    first_tasks(stage, display)?;
+    if let Some(pupil) = pupil {
+        display.aside("the scripted explorer did those, and they are not in the totals");
+        (stage.mind, stage.tallies) = (pupil, Default::default());
+    }
     CHAPTERS.iter().try_for_each(|chapter| chapter(stage, display))?;
     display.totals(&stage.tallies);
     Ok(())

@@ -30,7 +30,12 @@ pub struct Tool {
 
 /// As with many real tools, the description of `export` leaves out its prerequisite.
 pub const TOOLS: &[Tool] = &[
-    Tool { name: "sql", description: "Runs one read-only SQLite statement.", parameters: &["query"], run: sql },
+    Tool {
+        name: "sql",
+        description: "Runs one read-only SQLite statement. `SELECT sql FROM sqlite_master` shows the tables.",
+        parameters: &["query"],
+        run: sql,
+    },
     Tool { name: "list_dir", description: "Lists a folder; the top one is `.`", parameters: &["path"], run: list_dir },
     Tool { name: "read_file", description: "Reads a text file.", parameters: &["path"], run: read_file },
     Tool { name: "snapshot", description: "Freezes a copy of a table.", parameters: &["table"], run: snapshot },
