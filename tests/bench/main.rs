@@ -5,6 +5,7 @@ mod console;
 mod corpus;
 mod evolve;
 mod fleet;
+mod foresight;
 mod hooks;
 mod interfaces;
 mod loader;
@@ -21,7 +22,8 @@ use std::time::{Duration, Instant};
 
 use clap::Parser;
 
-const TOPICS: [(&str, fn()); 13] = [
+const TOPICS: [(&str, fn()); 14] = [
+    ("foresight", foresight::run),
     ("peer", peer::run),
     ("hooks", hooks::run),
     ("interfaces", interfaces::run),

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use ttse_host_api::{Flush, Host, LlmReply, Rail};
+use ttse_host_api::{Flush, Host, LlmReply};
 use ttse_tests::worker::word;
 
 use crate::corpus::{Corpus, filled_bank, recorded_runs};
 use crate::hooks::{consult, load, teach};
-use crate::{median, models, python, rounded, times};
+use crate::{foresight, median, models, python, rounded, times};
 
 const REQUESTS: usize = 300;
 const NEW_FACTS: usize = 9;
@@ -70,7 +70,7 @@ fn model_calls(runs: &[Value]) {
     });
     let bank = tempfile::tempdir().unwrap();
     let rail = load(bank.path(), "", Host { llm: Some(llm), ..Host::default() });
-    runs.iter().for_each(|run| play(&rail, run));
+    runs.iter().for_each(|run| drop(foresight::play(&rail, run)));
     for ((name, key, digits), ours) in
         [("model calls", "calls", 2), ("characters sent to the model", "chars", 0)].into_iter().zip(&*sent)
     {
@@ -78,28 +78,6 @@ fn model_calls(runs: &[Value]) {
             [theirs[key].as_f64().unwrap(), ours.load(Ordering::Relaxed) as f64].map(|sum| sum / runs.len() as f64);
         println!("| {name}, a task | {theirs:.digits$} | {ours:.digits$} | {:.0}× |", theirs / ours);
     }
-}
-
-fn play(rail: &Rail, run: &Value) {
-    let (task, messages) = (run["id"].to_string(), run["messages"].as_array().unwrap());
-    let send = |message: Value| drop(rail.call_json(&message.to_string()));
-    let scope = json!({"workspace": run["workspace"].as_str().unwrap_or("shop")});
-    send(json!({"hook": "pre_task", "task": task, "query": messages[0]["content"], "scope": scope}));
-    let mut calls: Vec<&Value> = Vec::new();
-    for message in &messages[1..] {
-        calls.extend(message["tool_calls"].as_array().into_iter().flatten());
-        if message["role"] == "user" {
-            send(json!({"hook": "user_turn", "task": task, "text": message["content"]}));
-        } else if let Some(call) = calls.iter().rfind(|call| call["id"] == message["tool_call_id"]) {
-            let (tool, args, error) =
-                (&call["function"]["name"], &call["function"]["arguments"], message["is_error"] == true);
-            send(
-                json!({"hook": "post_tool", "task": task, "tool": tool, "args": args, "output": message["content"], "error": error}),
-            );
-        }
-    }
-    send(json!({"hook": "post_task", "task": task, "score": run["score"]}));
-    rail.call(&Flush {});
 }
 
 fn peer(job: Value) -> Value {
