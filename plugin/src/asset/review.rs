@@ -83,7 +83,7 @@ impl Review {
     }
 
     /// Why the latest live replay failed, be it of this text or of an earlier one.
-    pub fn failed_replay(&self) -> Option<&str> {
+    fn failed_replay(&self) -> Option<&str> {
         match &self.replayed {
             Some(test) => (test.result == Grade::Failed).then_some(&test.summary),
             None => self.failed_before.as_deref(),

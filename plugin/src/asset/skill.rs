@@ -6,14 +6,14 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Asset, Check, Kind, Playbook, terms, wording};
-use crate::episode::call::{Call, Language};
+use crate::episode::call::Language;
 use crate::episode::checkpoint::{Checkpoint, Fields};
 use crate::episode::{Role, Step};
 use crate::text::pattern;
 
 /// The limits of the Agent Skills format.
 pub const LONGEST_NAME: usize = 64;
-pub const LONGEST_DESCRIPTION: usize = 1_024;
+const LONGEST_DESCRIPTION: usize = 1_024;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum FormError {
@@ -58,7 +58,7 @@ pub struct SkillStep {
 
 /// What a step does, as a skill names it. A statement's verb says too little without its table.
 pub fn action(step: &Step) -> Cow<'_, str> {
-    let call = (step.language == Language::Sql).then(|| Call::read(&step.tool, &step.args, &Default::default()));
+    let call = (step.language == Language::Sql).then(|| step.call());
     match call.iter().flat_map(|call| &call.mentions).find(|mention| mention.role() == Role::Table) {
         Some(table) => format!("{} {}", step.action, table.name.to_lowercase()).into(),
         None => step.action.as_str().into(),

@@ -100,6 +100,12 @@ impl Remedy {
 }
 
 impl Recovery {
+    /// As one task shows it, before any trial.
+    pub fn new(tool: &str, action: &str, signature: &str, remedy: Remedy) -> Self {
+        let (tool, action, signature) = (tool.to_owned(), Some(action.to_owned()), signature.to_owned());
+        Self { tool, action, signature, remedy, unless: Vec::new(), trials: Vec::new(), unremedied: (0, 0) }
+    }
+
     pub fn identity(&self) -> String {
         let remedy = match &self.remedy {
             Remedy::Set { key, .. } => &Remedy::Set { key: key.clone(), to: None },

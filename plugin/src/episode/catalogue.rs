@@ -23,9 +23,7 @@ const STEPS_BACK: usize = 12;
 
 /// Adds a listing to each step whose result a later call took a name from.
 pub fn discover(episode: &mut Episode) {
-    // Where one account serves many users, a result may be one user's own.
-    let is_shared = episode.scope.user.is_some()
-        && episode.scope.account.as_ref().is_some_and(|account| Some(account) != episode.scope.user.as_ref());
+    let is_shared = episode.shares_account();
     for at in 0..episode.steps.len() {
         let (earlier, [user, ..]) = episode.steps.split_at_mut(at) else { continue };
         for (used, name) in names_used(user) {
@@ -51,14 +49,12 @@ pub fn discover(episode: &mut Episode) {
 
 /// The names that worked in a step. An argument that a call on a table takes may be one of its fields.
 fn names_used(step: &Step) -> Vec<(Place, String)> {
-    let worked = step.findings.iter().filter_map(|finding| match finding {
-        Finding::Worked { places, name } => Some((places, name)),
-        _ => None,
-    });
-    let table = worked.clone().find(|(places, _)| places[0].role == Role::Table);
+    let table = step.worked().find(|(places, _)| places[0].role == Role::Table);
     let columns = table.and_then(|(places, name)| places[0].inside(name));
     let place = |place: &Place| if place.role == Role::Parameter { columns.clone() } else { Some(place.clone()) };
-    worked.flat_map(|(places, name)| places.iter().filter_map(place).map(|place| (place, name.clone()))).collect()
+    step.worked()
+        .flat_map(|(places, name)| places.iter().filter_map(place).map(|place| (place, name.clone())))
+        .collect()
 }
 
 /// The values that a call was given, unless one is a record or free text. A command's are its words.

@@ -70,12 +70,11 @@ impl<'a> Fields<'a> {
         let is_plain = |key: &str| is_plain_name(key) && !record::is_record(key);
         let offered = |field: &Field| {
             let is_state = field.is_direct && !field.is_in_list && is_state(field.top);
-            let value = (is_state && record::is_catalogue_value(field.value)).then(|| field.value.to_owned());
-            (field.value.is_empty() || is_state).then(|| Checkpoint { field: field.top.to_owned(), value })
+            let state = (is_state && record::is_catalogue_value(field.value)).then(|| field.value.to_owned());
+            [None, state].map(|value| Checkpoint { field: field.top.to_owned(), value })
         };
-        let present = |field: &Field| Checkpoint { field: field.top.to_owned(), value: None };
         let fields = self.all.iter().filter(|field| is_plain(field.top) && (field.is_direct || field.value.is_empty()));
-        fields.flat_map(|field| [Some(present(field)), offered(field)]).flatten().collect()
+        fields.flat_map(offered).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{self, Language, argument, shell, sql};
+use super::page::Scene;
 use super::record;
 use crate::text::pattern;
 
@@ -30,6 +31,17 @@ pub enum Feature {
     On(String),
     /// A control is in view.
     Shows(String),
+}
+
+/// All that is true of a call: of the page in front of it, of the call itself, and of the actions `done` before it.
+pub fn in_context<'a>(
+    args: &Value,
+    language: Language,
+    scene: Option<&Scene>,
+    done: impl IntoIterator<Item = &'a String>,
+) -> Vec<Feature> {
+    let seen = scene.into_iter().flat_map(|scene| scene.features.clone());
+    seen.chain(of(args, language)).chain(done.into_iter().cloned().map(Feature::After)).collect()
 }
 
 /// What is true of a call by itself. No feature holds a record.

@@ -29,8 +29,8 @@ use ttse_host_api::{CallKind, Scope, Usage, Verdict};
 
 use crate::clock::Time;
 use crate::text::{digest, head};
-use call::{Effect, Language};
-use failure::Failure;
+use call::{Call, Effect, Language, Position};
+use failure::{Cause, Failure};
 use finding::Finding;
 pub use subject::{Key, Place, Role};
 
@@ -201,6 +201,16 @@ impl Episode {
         self.turns.iter().any(|turn| turn.text.to_lowercase().contains(&name.to_lowercase()))
     }
 
+    pub fn was_shown(&self, asset: &AssetId) -> bool {
+        self.shown.iter().any(|shown| shown.id == *asset)
+    }
+
+    /// Whether its account serves other users too, so that what a tool says of this one is not for all of them.
+    pub fn shares_account(&self) -> bool {
+        let Scope { user, account, .. } = &self.scope;
+        user.is_some() && account.is_some() && account != user
+    }
+
     /// Who vouches for this evidence. Tasks of one conversation are one witness.
     pub fn witness(&self) -> u32 {
         digest(self.conversation.as_deref().unwrap_or(&self.id.0))
@@ -218,6 +228,33 @@ impl Episode {
 impl Step {
     pub fn succeeded(&self) -> bool {
         self.failure.is_none()
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        self.failure.as_ref().map(|failure| failure.cause)
+    }
+
+    /// Whether it asked a table for its rows. Their heading may list the columns, but that is not what it was for.
+    pub fn selects_rows(&self) -> bool {
+        self.action == "SELECT"
+    }
+
+    /// Whether it asked which names a place has, and was told.
+    pub fn is_lookup(&self) -> bool {
+        !self.selects_rows() && self.findings.iter().any(|finding| matches!(finding, Finding::Listed { .. }))
+    }
+
+    /// The names that worked in it, each with the places of which one has it.
+    pub fn worked(&self) -> impl Iterator<Item = (&[Place], &String)> + Clone {
+        self.findings.iter().filter_map(|finding| match finding {
+            Finding::Worked { places, name } => Some((&places[..], name)),
+            _ => None,
+        })
+    }
+
+    /// Its call, read again as if the task had not moved to another folder or database.
+    pub fn call(&self) -> Call {
+        Call::read(&self.tool, &self.args, &Position::default())
     }
 
     /// About how much memory it holds.

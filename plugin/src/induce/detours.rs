@@ -2,7 +2,7 @@
 
 use super::facts::REACH;
 use super::routines;
-use crate::episode::call::{Call, Position, path};
+use crate::episode::call::path;
 use crate::episode::finding::Finding;
 use crate::episode::{Episode, Place, Role, Step};
 use crate::text::is_one_of;
@@ -23,10 +23,7 @@ pub fn substitute(episode: &Episode, failed: usize, place: &Place, missing: &str
 }
 
 fn worked(step: &Step) -> impl Iterator<Item = (&Place, &String)> {
-    step.findings.iter().filter_map(|finding| match finding {
-        Finding::Worked { places, name } => Some((places.first()?, name)),
-        _ => None,
-    })
+    step.worked().filter_map(|(places, name)| Some((places.first()?, name)))
 }
 
 /// The same file in another folder, unless any folder may have one of that name.
@@ -46,7 +43,7 @@ fn moved(step: &Step, place: &Place, missing: &str) -> Option<String> {
 fn sibling(step: &Step, missing: &str) -> Option<String> {
     let unnumbered = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned();
     let has_run = !step.findings.iter().any(|finding| matches!(finding, Finding::Missing { .. }));
-    let mentions = Call::read(&step.tool, &step.args, &Position::default()).mentions.into_iter();
+    let mentions = step.call().mentions.into_iter();
     let mut programs = mentions.filter(|mention| mention.role() == Role::Program).map(|mention| mention.name);
     programs.find(|program| has_run && unnumbered(program) == unnumbered(missing))
 }

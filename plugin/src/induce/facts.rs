@@ -1,7 +1,7 @@
 //! Mines observations and dead ends. The rules are those of verifying, with what only hindsight can add.
 
 use super::Lesson;
-use crate::episode::call::Call;
+use crate::episode::call::Effect;
 use crate::episode::finding::Finding;
 use crate::episode::{Episode, Place, Role, Step};
 use crate::verify::facts;
@@ -43,9 +43,7 @@ fn was_found(episode: &Episode, at: usize, place: &Place, name: &str) -> bool {
     let is_made = |finding: &Finding| matches!(finding, Finding::Created { name: made, .. } if made == name);
     // A result that only repeats its own call brought nothing, and what a task makes was not there to find.
     let brought = |step: &Step| {
-        step.effect != crate::episode::call::Effect::Writes
-            && has_word(&step.output, name)
-            && !step.args.to_string().contains(name)
+        step.effect != Effect::Writes && has_word(&step.output, name) && !step.args.to_string().contains(name)
     };
     let earlier = &episode.steps[..episode.steps[at].after_steps.min(at)];
     !earlier.iter().flat_map(|step| &step.findings).any(is_made)
@@ -61,25 +59,15 @@ fn has_word(text: &str, word: &str) -> bool {
 /// The name that worked in place of a missing one, in the next call of the same kind that succeeded.
 fn alternative<'a>(episode: &'a Episode, failed: usize, place: &Place, missing: &str) -> Option<(usize, &'a str)> {
     let step = &episode.steps[failed];
-    let is_lookup = |step: &Step| {
-        step.findings.iter().any(|finding| matches!(finding, Finding::Listed { .. })) && step.action != "SELECT"
-    };
     let is_retry = |(_, retry): &(usize, &Step)| {
-        retry.succeeded() && retry.after_steps > failed && retry.tool == step.tool && !is_lookup(retry)
+        retry.succeeded() && retry.after_steps > failed && retry.tool == step.tool && !retry.is_lookup()
     };
     let (at, retry) = episode.steps.iter().enumerate().skip(failed + 1).take(REACH).find(is_retry)?;
-    let tried = Call::read(&step.tool, &step.args, &Default::default()).mentions;
-    let new_name = |finding: &'a Finding| match finding {
-        Finding::Worked { places, name }
-            if places.contains(place) && !tried.iter().any(|old| place.role.same(&old.name, name)) =>
-        {
-            Some(name.as_str())
-        }
-        _ => None,
-    };
-    let new: Vec<&str> = retry.findings.iter().filter_map(new_name).collect();
+    let tried = step.call().mentions;
+    let is_new = |name: &str| !tried.iter().any(|old| place.role.same(&old.name, name));
+    let new = retry.worked().filter(|(places, name)| places.contains(place) && is_new(name));
     let likeness = |name: &&str| strsim::jaro_winkler(&name.to_lowercase(), &missing.to_lowercase());
-    let best = new.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    let best = new.map(|(_, name)| name.as_str()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
     // Only in the same call with one name changed does an unlike name stand for the missing one.
     let is_swap = || step.call_text().replace(missing, best) == retry.call_text();
     (likeness(&best) >= ALIKE || is_swap()).then_some((at, best))

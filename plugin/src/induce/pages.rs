@@ -45,15 +45,9 @@ pub fn mine(lesson: &mut Lesson, tried: &mut Vec<AssetId>) {
             // What the user asked for by name is a step of the task, and not the way to one.
             && !episode.asks_for(opener)
         {
-            let recovery = Recovery {
-                tool: episode.steps[opened].tool.clone(),
-                action: Some(step.action.clone()),
-                signature: "the element is out of view".to_owned(),
-                remedy: Remedy::Open { opener: opener.to_owned(), to_reach: label.clone() },
-                unless: Vec::new(),
-                trials: Vec::new(),
-                unremedied: (0, 0),
-            };
+            let remedy = Remedy::Open { opener: opener.to_owned(), to_reach: label.clone() };
+            let recovery =
+                Recovery::new(&episode.steps[opened].tool, &step.action, "the element is out of view", remedy);
             support(lesson, recovery, opened, tried);
         }
     }
@@ -67,7 +61,7 @@ pub fn mine(lesson: &mut Lesson, tried: &mut Vec<AssetId>) {
                 &tip.check
                 && opener == used
                 && !tried.contains(&tip.id)
-                && episode.shown.iter().any(|shown| shown.id == tip.id)
+                && episode.was_shown(&tip.id)
                 && !recovery.is_excepted(&features)
                 && !features.contains(&Feature::Shows(to_reach.clone()))
             {

@@ -46,8 +46,7 @@ pub fn features(episode: &Episode, at: usize) -> Vec<Feature> {
     let done =
         episode.steps[..step.after_steps.min(at)].iter().filter(|step| step.succeeded()).map(|step| &step.action);
     let done: indexmap::IndexSet<&String> = episode.earlier_actions.iter().chain(done).collect();
-    let seen = step.scene.iter().flat_map(|scene| scene.features.clone());
-    seen.chain(feature::of(&step.args, step.language)).chain(done.into_iter().cloned().map(Feature::After)).collect()
+    feature::in_context(&step.args, step.language, step.scene.as_ref(), done)
 }
 
 /// The next attempt at what a failed step tried to do.
@@ -125,8 +124,7 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
             },
         }
     };
-    let (tool, action, signature) = (before.tool.clone(), Some(before.action.clone()), failure.signature.clone());
-    Some(Recovery { tool, action, signature, remedy, unless: Vec::new(), trials: Vec::new(), unremedied: (0, 0) })
+    Some(Recovery::new(&before.tool, &before.action, &failure.signature, remedy))
 }
 
 fn reworded(before: &Step, after: &Step) -> Option<Remedy> {
@@ -251,7 +249,7 @@ fn judge(
         }
         _ => true,
     };
-    let was_shown = episode.shown.iter().any(|shown| shown.id == tip.id);
+    let was_shown = episode.was_shown(&tip.id);
     let took_advice = shows_by_itself && recovery.is_about(&step.action) && (was_shown || !step.succeeded());
     if tried.contains(&tip.id) || recovery.remedy.is_lacking(features) != Some(false) || !(took_advice || is_retry()) {
         return;

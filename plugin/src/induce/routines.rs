@@ -16,7 +16,7 @@ pub fn mine(lesson: &mut Lesson) {
     let mut failed: Vec<Routine> = Vec::new();
     for (at, step) in lesson.episode.steps.iter().enumerate() {
         retire_broken(lesson, at);
-        let (mut routines, cause) = (of(step), step.failure.as_ref().map(|failure| failure.cause));
+        let (mut routines, cause) = (of(step), step.cause());
         // A failing test is a result: the command did what it is for.
         let has_run = cause == Some(Cause::Outcome) && routines.len() == 1 && exit::ran_tests(&step.output);
         if cause.is_none() || has_run {

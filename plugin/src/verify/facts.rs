@@ -109,7 +109,7 @@ impl Rules<'_, '_> {
         // A plain `SELECT` may hold a record among its conditions.
         let is_lookup = (complete || pointer.is_some())
             && place.role != Role::Location
-            && self.editor.step.action != "SELECT"
+            && !self.editor.step.selects_rows()
             && !self.editor.step.action.contains("{id}");
         let source = is_lookup.then(|| Source { call: self.editor.step.call_text(), pointer: pointer.clone() });
         let mut revised =

@@ -3,7 +3,6 @@
 use super::{Task, facts};
 use crate::bank::draft::Editor;
 use crate::episode::Episode;
-use crate::episode::call::{Call, Position};
 
 impl Task {
     /// Starts from these actions, which succeeded earlier in the conversation.
@@ -24,7 +23,7 @@ impl Task {
             let mut editor = Editor { shelf: &shelf, draft, scope, witness, step: &step, testimony: None };
             let revealed = !facts::apply(&mut editor, &|_, _| false).is_empty();
             self.repeats.record(&step, revealed);
-            let call = Call::read(&step.tool, &step.args, &Position::default());
+            let call = step.call();
             self.record(step, call);
         }
     }
