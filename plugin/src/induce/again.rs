@@ -1,6 +1,6 @@
 //! Learning outside the learner's own round: for a command that must not miss what is waiting, or that has erased it.
 
-use super::{Lesson, facts, recoveries, worked};
+use super::Lesson;
 use crate::asset::{Asset, AssetId};
 use crate::bank::draft::Draft;
 use crate::bank::{Bank, BankError, Ledger, Shelf};
@@ -27,10 +27,7 @@ pub fn relearn(
     episodes.sort_by_key(|episode| episode.ended_at);
     let (nothing, mut draft) = (Shelf::default(), Draft::default());
     for episode in &episodes {
-        let mut lesson = Lesson::new(&nothing, &mut draft, episode);
-        facts::mine(&mut lesson);
-        recoveries::mine(&mut lesson);
-        worked::mine(&mut lesson);
+        Lesson::new(&nothing, &mut draft, episode).mine();
     }
     let assets = draft.retain(wanted);
     draft.commit(ledger)?;

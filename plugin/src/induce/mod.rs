@@ -51,11 +51,7 @@ pub fn learn(bank: &Bank, entries: Vec<Entry>) -> Result<Vec<Episode>, BankError
                 }
                 catalogue::discover(&mut episode);
                 attribution::judge(ledger, &mut episode, |id| shelf.get(id).is_some_and(|it| it.kind.is_procedure()))?;
-                let mut lesson = Lesson::new(&shelf, &mut draft, &episode);
-                facts::mine(&mut lesson);
-                recoveries::mine(&mut lesson);
-                routines::mine(&mut lesson);
-                worked::mine(&mut lesson);
+                Lesson::new(&shelf, &mut draft, &episode).mine();
                 note_rejections(ledger, &shelf, &episode, &mut rejected)?;
                 episode.compact();
                 ledger.save_episode(&episode)?;
@@ -100,6 +96,13 @@ impl<'a> Lesson<'a> {
         let later = episode.turns.iter().skip(1).map(|turn| [request.clone(), terms::cues(&turn.text)].concat());
         let cues = [request.clone()].into_iter().chain(later).collect();
         Self { shelf, draft, episode, witness: episode.witness(), cues }
+    }
+
+    fn mine(&mut self) {
+        facts::mine(self);
+        recoveries::mine(self);
+        routines::mine(self);
+        worked::mine(self);
     }
 
     /// Edits the draft on the evidence of one step.
