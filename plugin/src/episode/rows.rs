@@ -38,16 +38,30 @@ pub fn unwrapped(value: &Value) -> Option<&str> {
 }
 
 fn python_to_json(literal: &str) -> String {
+    // Finding a part is many times quicker than capturing its groups.
     let parts =
-        pattern!(r#"b?'((?:[^'\\]|\\.)*)'|b?"((?:[^"\\]|\\.)*)"|[A-Za-z_.]+\([^()]*\)|,\s*[)\]]|[()]|None|True|False"#);
-    let json = parts.replace_all(literal, |part: &regex::Captures| match (part.get(1).or(part.get(2)), &part[0]) {
-        (Some(text), _) => Value::from(text.as_str().replace("\\n", "\n")).to_string(),
-        (_, "(") => "[".to_owned(),
-        (_, "True" | "False") => part[0].to_lowercase(),
-        (_, other) if other.starts_with([',', ')']) => "]".to_owned(),
-        _ => "null".to_owned(),
-    });
-    json.into_owned()
+        pattern!(r#"b?'(?:[^'\\]|\\.)*'|b?"(?:[^"\\]|\\.)*"|[A-Za-z_.]+\([^()]*\)|,\s*[)\]]|[()]|None|True|False"#);
+    let (mut json, mut end) = (String::with_capacity(literal.len()), 0);
+    for part in parts.find_iter(literal) {
+        json.push_str(&literal[end..part.start()]);
+        end = part.end();
+        match part.as_str() {
+            "(" => json.push('['),
+            "True" => json.push_str("true"),
+            "False" => json.push_str("false"),
+            closing if closing.starts_with([',', ')']) => json.push(']'),
+            quoted if quoted.ends_with(['\'', '"']) => {
+                let text = &quoted[1 + usize::from(quoted.starts_with('b'))..quoted.len() - 1];
+                if text.contains(|c: char| c == '"' || c == '\\' || c < ' ') {
+                    json.push_str(&Value::from(text.replace("\\n", "\n")).to_string());
+                } else {
+                    json.extend(["\"", text, "\""]);
+                }
+            }
+            _ => json.push_str("null"),
+        }
+    }
+    json + &literal[end..]
 }
 
 impl Rows {
