@@ -37,6 +37,16 @@ fn passing_faults_teach_nothing() {
         "Lost connection to MySQL server during query",
         "connect ECONNREFUSED",
         "请求超时",
+        "421 4.7.0 Closing transmission channel",
+        "smtplib.SMTPDataError: (451, b'Requested action aborted')",
+        "Message failed: 452 4.3.1 Insufficient system storage",
+        "450 Mailbox is not ready yet",
+        "OSError: [Errno 116] Stale file handle: 'orders'",
+        "cannot access 'orders': Transport endpoint is not connected",
+        "connect EHOSTUNREACH",
+        "No route to host",
+        "FATAL: the database system is starting up",
+        "could not serialize access due to concurrent update",
     ] {
         let world = World::default();
         for _ in 0..2 {
@@ -48,6 +58,16 @@ fn passing_faults_teach_nothing() {
             task.end(1.0);
         }
         assert_eq!(world.assets(), [], "{error}");
+    }
+}
+
+#[test]
+fn a_refusal_for_good_is_no_passing_fault() {
+    let world = World::default();
+    for error in ["550 5.1.1 Mailbox is closed", "HTTP 451 Blocked for legal reasons", "Limit of 450 rows exceeded"] {
+        let task = world.task("Send it");
+        task.call("send", json!({}), Err(error));
+        assert_eq!(task.ask("send", json!({})).verdict, Verdict::Warn, "{error}");
     }
 }
 

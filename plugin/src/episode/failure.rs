@@ -158,6 +158,30 @@ fn is_verdict(message: &str) -> bool {
     .is_match(message)
 }
 
+/// Whether an error speaks of a fault that passes by itself.
+fn says_passing(wording: &str) -> bool {
+    pattern!(concat!(
+        r"(?i-u)timed? ?out\b|timeout(?:error|exception)|too long to|took too long|etimedout|deadline exceeded|rate[ _-]?limit|too many (?:requests|connections)|throttl|quota exceeded",
+        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned|responded(?: with)?|failed)[[:punct:]\s]{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
+        r"|unavailable|overloaded|temporar(?:y failure|ily)|try again (?:later|in)|please retry|econn|connection ?(?:\w+ )?(?:refused|reset|closed|aborted|lost|error|failed)",
+        r"|lost connection|(?:can'?t|cannot|could not|failed to|unable to) (?:connect|resolve host)|gone away|broken pipe|network (?:error|is unreachable)|hang up",
+        r"|deadlock|database is locked|interrupted|cancell?ed by|user (?:denied|rejected|doesn't want)",
+        r"|\bbusy\b|retry (?:in|after|later)|slow ?down|resource_exhausted|under maintenance|\benotfound|eai_again|eof while read|socket (?:closed|error)|closed the connection",
+        // What an operating system says of a mount, a socket, a network or its own resources.
+        r"|stale (?:nfs )?(?:file )?handle|(?:transport endpoint|socket) is not connected|no route to host|host (?:is )?unreachable|(?:host|network) is down",
+        r"|network dropped|input/output error|too many open files|cannot allocate memory|no buffer space|could not get lock|network name is no longer",
+        r"|\be(?:stale|notconn|hostunreach|hostdown|netunreach|netdown|netreset|again|busy|pipe|intr|io|mfile|nfile|nomem|nobufs)\b",
+        // In mail and FTP a 4xx reply means "not now". Over HTTP, 451 is a refusal for good.
+        r"|(?:smtp|ftp)[ -~]{0,40}\b4(?:2[156]|5[0-5])\b|\A[[:punct:]\s]*(?:error[[:punct:]\s]*)?4(?:2[156]|5[024])\b|\b4[0-9][0-9][ ,-]+(?:b')?4\.[0-9]\.[0-9]",
+        r"|local error in processing|gr[ae]ylist|service not available",
+        // A server that is starting, stopping or failing over.
+        r"|is (?:starting up|shutting down|restarting|in recovery mode)|terminating connection|could not serialize access|serialization failure",
+        r"|no healthy upstream|upstream connect error|leader (?:election|changed|not available)|circuit (?:breaker )?(?:is )?open|pool (?:is )?exhausted",
+        r"|(?u:超时|限流|稍后|繁忙|频繁|暂时|维护中|网络(?:异常|错误)|服务不可用|服务器(?:内部)?错误|连接(?:失败|中断|被|已断))"
+    ))
+    .is_match(wording)
+}
+
 fn cause(call: &Call, message: &str) -> Cause {
     // A quoted name is not the error's wording: a column may be called `timeout`.
     let wording = pattern!(r#"(?-u:\B)(?:'[^'\n]*'|"[^"\n]*"|`[^`'\n]*[`'])"#).replace_all(message, "");
@@ -171,15 +195,6 @@ fn cause(call: &Call, message: &str) -> Cause {
     } else {
         wording
     };
-    let passing = pattern!(concat!(
-        r"(?i-u)timed? ?out\b|timeout(?:error|exception)|too long to|took too long|etimedout|deadline exceeded|rate[ _-]?limit|too many (?:requests|connections)|throttl|quota exceeded",
-        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned|responded(?: with)?|failed)[[:punct:]\s]{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
-        r"|unavailable|overloaded|temporar(?:y failure|ily)|try again (?:later|in)|please retry|econn|connection ?(?:\w+ )?(?:refused|reset|closed|aborted|lost|error|failed)",
-        r"|lost connection|(?:can'?t|cannot|could not|failed to|unable to) (?:connect|resolve host)|gone away|broken pipe|network (?:error|is unreachable)|hang up",
-        r"|deadlock|database is locked|interrupted|cancell?ed by|user (?:denied|rejected|doesn't want)",
-        r"|\bbusy\b|retry (?:in|after|later)|slow ?down|resource_exhausted|under maintenance|\benotfound|eai_again|eof while read|socket (?:closed|error)|closed the connection",
-        r"|(?u:超时|限流|稍后|繁忙|频繁|暂时|维护中|网络(?:异常|错误)|服务不可用|服务器(?:内部)?错误|连接(?:失败|中断|被|已断))"
-    ));
     let malformed = pattern!(concat!(
         r"(?i-u)syntax ?error|error in your \w+ syntax|incorrect syntax|parse error|unexpected (?:eof|end of|token|character)|unterminated|malformed",
         r"|ambiguous|missing (?:argument|operand)|requires an argument|must precede"
@@ -192,7 +207,7 @@ fn cause(call: &Call, message: &str) -> Cause {
     let runs_code = call.language == Language::Shell && call.effect == super::call::Effect::Runs;
     match () {
         _ if is_verdict(message) && call.language != Language::Sql => Cause::Outcome,
-        _ if passing.is_match(&wording) => Cause::Passing,
+        _ if says_passing(&wording) => Cause::Passing,
         _ if runs_code && pattern!(r#"Traceback \(|File ".*", line|\n\s+at .*:[0-9]+"#).is_match(message) => {
             Cause::Outcome
         }
