@@ -358,6 +358,20 @@ fn a_bare_time_out_under_a_dialog_is_the_dialogs_doing_and_doubts_nothing() {
 }
 
 #[test]
+fn a_bare_time_out_under_an_overlay_that_is_no_dialog_doubts_nothing() {
+    let world = World::default();
+    learn_toolbar(&world);
+    for sign in [r#"button "Got it""#, r#"button "Accept all cookies""#, r#"link "×""#, "progressbar"] {
+        let task = world.task(REQUEST);
+        open(&task, &format!("{TOOLBAR}\n- generic [ref=e8]:\n  - {sign} [ref=e9]"));
+        let note = task.call("browser_click", json!({"ref": "e3"}), Err("TimeoutError: Timeout 5000ms exceeded."));
+        task.end(0.0);
+
+        assert_eq!((note.as_str(), export(&world).status), ("", Status::Active), "{sign}");
+    }
+}
+
+#[test]
 fn commands_are_learned_as_apps_really_write_them() {
     for (role, label) in [
         ("button", "Generate Packing Slip"),

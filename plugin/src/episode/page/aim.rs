@@ -128,13 +128,13 @@ fn selected(selector: &str) -> Option<(Option<&str>, &str)> {
 }
 
 /// What an error says of the element that its call aimed at. A browser reports most of these as time-outs, and none of
-/// them passes by itself. `is_covered` says that a dialog lay over the element.
+/// them passes by itself. `is_covered` says that a dialog or an overlay lay over the element.
 pub fn failure(output: &str, aim: &Aim, is_covered: bool) -> Option<Failure> {
     const ABSENT: (Cause, &str) = (Cause::Absent, "the element is not on the page");
     let says = |pattern: &regex::Regex| pattern.is_match(head(output, 4_096));
     let is_stale = says(pattern!(r"(?i-u)\b(?:ref|uid)\b(?u:.*)not found|stale|no such element found in the snapshot"));
     let is_timeout = says(pattern!(r"(?i-u)timed? ?out"));
-    // The snapshot tells what a bare time-out does not: the element was there, and under a dialog.
+    // The snapshot tells what a bare time-out does not: the element was there, and under something.
     let is_blocked = is_covered && aim.is_in_view && is_timeout;
     let (cause, signature) = match () {
         _ if says(pattern!(r"(?i-u)net::err|closed|crashed|econn|disconnected|for (?:\w+ )?navigation")) => {

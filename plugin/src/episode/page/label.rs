@@ -5,7 +5,7 @@
 use super::vocabulary::{is_common, is_known, opens_command};
 use crate::episode::call::path;
 use crate::episode::record;
-use crate::text::is_one_of;
+use crate::text::{is_one_of, pattern};
 
 /// A command is named in a few words. Anything longer is content.
 const MOST_CHARS: usize = 40;
@@ -42,6 +42,16 @@ pub fn is_stock(text: &str) -> bool {
 /// Whether a label is one word that apps are not known to use, as a first name is.
 pub fn may_be_name(text: &str) -> bool {
     words(text).count() == 1 && !words(text).any(is_known)
+}
+
+/// Whether a label is that of a control which gets rid of a notice, a tour or a request for consent.
+pub fn dismisses(text: &str) -> bool {
+    pattern!(concat!(
+        r"(?i-u)\A(?:(?:close|dismiss|skip|accept|reject|decline|allow|agree)(?: (?:all|cookies|tour|banner|notice|popup|this))*",
+        r"|(?:ok(?:ay)?,? )?got it|ok(?:ay)?|i (?:agree|accept|understand)|not now|no,? thanks|(?:maybe |remind me )?later|x",
+        r"|(?u:[×✕✖]|关闭|我?知道了|跳过|同意|接受))[.!]?\z"
+    ))
+    .is_match(text)
 }
 
 /// Arrows, shapes, emoji and the glyphs of icon fonts, which a browser counts as part of a label.

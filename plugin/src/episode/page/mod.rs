@@ -134,7 +134,7 @@ impl Page {
         let output = envelope.as_ref().and_then(rows::unwrapped).unwrap_or(&step.output);
         // A call's log quotes the element, and what was typed into it.
         if let (Some(aim), Some(failure)) = (aim, &mut step.failure) {
-            let is_covered = step.scene.as_ref().is_some_and(Scene::is_covered);
+            let is_covered = step.scene.as_ref().is_some_and(Scene::is_covered) || self.has_overlay(aim);
             *failure = aim::failure(output, aim, is_covered).unwrap_or_else(|| failure.clone());
             step.output.clone_from(&failure.signature);
             return false;
@@ -217,6 +217,15 @@ impl Page {
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
         self.elements.len() * 2 * size_of::<Element>()
+    }
+
+    /// An overlay that has no dialog role shows only by its spinner, or by the control that would get rid of it.
+    fn has_overlay(&self, aim: &Aim) -> bool {
+        let is_sign = |element: &Element| {
+            element.kind == "progressbar"
+                || (label::dismisses(&element.label) && aim.label.as_ref() != Some(&element.label))
+        };
+        self.elements.iter().any(|element| !element.within.in_data && !element.within.in_navigation && is_sign(element))
     }
 
     fn arrive(&mut self, url: &str) {
