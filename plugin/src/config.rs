@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::asset::Kind;
+pub use crate::asset::review::Approval;
 
 /// Why a configuration cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -88,14 +89,6 @@ pub enum RetrieveMode {
     Hybrid,
     Embed,
     Bm25,
-}
-
-/// What waits for a person.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Approval {
-    Skills,
-    All,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -4,8 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Asset, AssetId, Kind, Origin, Status};
 use crate::clock::Time;
-use crate::config::Approval;
 use crate::episode::EpisodeId;
+
+/// What waits for a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Approval {
+    Skills,
+    All,
+}
 
 /// An asset's way to approval. Checks and decisions are of one text, so an edit leaves them behind,
 /// all but a failed live replay.

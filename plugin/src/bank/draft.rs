@@ -10,7 +10,7 @@ use ttse_host_api::Scope;
 use super::{BankError, Ledger, Shelf};
 use crate::asset::{Asset, AssetId, Change, Evidence, Stance, Status, scope_of_results};
 use crate::clock::Time;
-use crate::episode::{EpisodeId, Key, Step};
+use crate::episode::{EpisodeId, Key, Place, Step};
 
 #[derive(Debug, Default)]
 pub struct Draft {
@@ -57,6 +57,27 @@ impl Draft {
     /// The one among them that speaks for the task.
     pub fn find<'a>(&'a self, shelf: &'a Shelf, key: Key, task: &'a Scope) -> Option<&'a Arc<Asset>> {
         self.visible(shelf, key, task).max_by_key(|asset| asset.precedence(task))
+    }
+
+    /// The FACT by which a name is not in a place.
+    pub fn absence<'a>(
+        &'a self,
+        shelf: &'a Shelf,
+        task: &'a Scope,
+        place: &Place,
+        name: &str,
+    ) -> Option<&'a Arc<Asset>> {
+        match self.find(shelf, place.key(Some(name)), task) {
+            Some(dead_end) if dead_end.status == Status::Active => Some(dead_end),
+            // A person who switches off a dead end wants no warning of it.
+            Some(dead_end) if dead_end.held => None,
+            _ => self.find(shelf, place.key(None), task).filter(|fact| {
+                matches!(fact.status, Status::Active | Status::Candidate)
+                    && !fact.is_unconfirmed_in(task)
+                    && !fact.held
+                    && fact.listing().is_some_and(|listing| listing.excludes(name))
+            }),
+        }
     }
 
     /// Drops the changes to all other assets, and returns those that are left.

@@ -10,7 +10,7 @@ use super::finding::Finding;
 use super::listing::{self, MOST_NAMES};
 use super::rows::{self, Rows};
 use super::{Episode, Place, Role, Step, glossary, record};
-use crate::text::{is_one_of, pattern};
+use crate::text::{head, is_one_of, pattern};
 
 /// Ends a pointer to an object's keys, as opposed to its values.
 const KEYS: &str = "~";
@@ -79,10 +79,7 @@ fn place_listed(source: &Step, user: &Step, used: &Place) -> Option<Place> {
     let given = given(source)?;
     let is_given = |container: &String| given.iter().any(|value| used.role.same(&path::join(".", value), container));
     let is_about = match used.role {
-        Role::Table => {
-            source.tool == user.tool
-                || pattern!(r"(?i)tables|schema|表").is_match(crate::text::head(&source.output, 40))
-        }
+        Role::Table => source.tool == user.tool || pattern!(r"(?i)tables|schema|表").is_match(head(&source.output, 40)),
         // A shell's ways to list a folder are known, and its other programs print paths for other reasons.
         Role::File => source.language == Language::Fields,
         role => matches!(role, Role::Column | Role::Flag),

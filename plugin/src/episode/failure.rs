@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::call::{Call, Language, Usage};
 use super::{Role, blame, record};
-use crate::text::{head, is_one_of, pattern};
+use crate::text::{head, is_one_of, pattern, words};
 
 /// An error states its cause near its start.
 const READ_BYTES: usize = 4_096;
@@ -296,7 +296,7 @@ fn opens_errors(word: &str, action: &str) -> bool {
     };
     is_common(word)
         || word.strip_suffix('s').is_some_and(is_common)
-        || crate::text::words(action).any(|part| part.eq_ignore_ascii_case(word))
+        || words(action).any(|part| part.eq_ignore_ascii_case(word))
 }
 
 fn has_value(args: &Value, word: &str) -> bool {

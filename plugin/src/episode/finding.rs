@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::call::{Call, Language, Mention, Usage, argument, path};
 use super::{Place, Role, catalogue, failure, glossary, listing, record};
-use crate::text::words;
+use crate::text::{head, is_one_of, words};
 
 /// An error says what it could not find in its first sentences.
 const ERROR_BYTES: usize = 512;
@@ -97,9 +97,7 @@ pub fn of_failure(call: &Call, args: &Value, error: &str, blamed: &[usize]) -> V
     let missing = |mention: &Mention| {
         let finding = |place: &Place| Finding::Missing { place: place.clone(), name: mention.name.clone() };
         match mention.role() {
-            Role::Value => {
-                place_of_value(mention, call, args, crate::text::head(error, ERROR_BYTES)).iter().map(finding).collect()
-            }
+            Role::Value => place_of_value(mention, call, args, head(error, ERROR_BYTES)).iter().map(finding).collect(),
             _ => mention.places.iter().map(finding).collect::<Vec<_>>(),
         }
     };
@@ -114,7 +112,7 @@ fn place_of_value(value: &Mention, call: &Call, args: &Value, error: &str) -> Op
         if word.is_ascii() { words(error).any(|said| said.eq_ignore_ascii_case(word)) } else { error.contains(word) }
     };
     let is_field = catalogue::names_fields(noun)
-        || glossary::senses(error).any(|word| crate::text::is_one_of!(word, "field fields column attribute"));
+        || glossary::senses(error).any(|word| is_one_of!(word, "field fields column attribute"));
     // An error that calls it what its argument is called speaks of a setting: `unknown region`.
     let is_setting = is_field || words(noun).any(|word| says(word) || says(word.trim_end_matches('s')));
     if !is_setting

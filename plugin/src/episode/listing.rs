@@ -7,7 +7,7 @@ use super::call::{Lookup, Shape};
 use super::finding::Finding;
 use super::rows::{self, Rows};
 use super::{Place, Role};
-use crate::text::pattern;
+use crate::text::{head, is_one_of, pattern};
 
 /// Of a longer listing, only the names that later calls use are kept.
 pub const MOST_NAMES: usize = 400;
@@ -74,7 +74,7 @@ fn by_table(place: &Place, tables: IndexMap<String, Vec<String>>, complete: bool
 fn heading(output: &str) -> Vec<String> {
     // The first record of a long list is enough.
     let first = pattern!(r#"\A\s*\[\s*(\{[^{}]*\})"#).captures(output).map(|found| format!("[{}]", &found[1]));
-    Rows::read(first.as_deref().unwrap_or(crate::text::head(output, HEADING_BYTES))).heading
+    Rows::read(first.as_deref().unwrap_or(head(output, HEADING_BYTES))).heading
 }
 
 /// The tables and columns of `CREATE TABLE` statements, wherever they stand in a result.
@@ -109,7 +109,7 @@ fn pairs(output: &str) -> IndexMap<String, Vec<String>> {
     let names = |text: &str| schema_names(&Rows::read(text)).0;
     if let Some(serde_json::Value::Object(tables)) = rows::value(output)
         && tables.values().all(|columns| columns.is_array() || columns.is_object())
-        && !tables.keys().any(|key| crate::text::is_one_of!(key, "rows data result results tables columns content"))
+        && !tables.keys().any(|key| is_one_of!(key, "rows data result results tables columns content"))
     {
         return tables.into_iter().map(|(table, columns)| (table, names(&columns.to_string()))).collect();
     }
@@ -159,10 +159,7 @@ fn schema_names(rows: &Rows) -> (Vec<String>, bool) {
             }
             None => Vec::new(),
         };
-        cells
-            .flat_map(read)
-            .filter(|name| is_identifier(name) && !crate::text::is_one_of!(name, "none null ok"))
-            .collect()
+        cells.flat_map(read).filter(|name| is_identifier(name) && !is_one_of!(name, "none null ok")).collect()
     };
     let understood = names.len() >= rows.cells.len();
     (names, understood)
@@ -173,7 +170,7 @@ fn is_row_of_names(line: &str) -> bool {
     line.contains('_')
         && line.split(' ').count() > 2
         && line.split(' ').all(|word| {
-            !crate::text::is_one_of!(word, "no not is has for in the")
+            !is_one_of!(word, "no not is has for in the")
                 && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
         })
 }

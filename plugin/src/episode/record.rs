@@ -4,7 +4,7 @@
 
 use super::glossary;
 use super::secret::MASK;
-use crate::text::is_one_of;
+use crate::text::{is_one_of, pattern};
 
 /// No name is longer.
 const LONGEST_NAME: usize = 96;
@@ -72,6 +72,6 @@ fn is_record_noun(word: &str) -> bool {
 
 /// Whether a result holds personal details.
 pub fn is_personal(output: &str) -> bool {
-    crate::text::pattern!(r#"(?i-u)[a-z0-9]@[a-z0-9-]+\.[a-z]|["'](?:e?mail|phone|dob|ssn|address|(?:first|last|full)_?name|birth\w*)["']"#)
+    pattern!(r#"(?i-u)[a-z0-9]@[a-z0-9-]+\.[a-z]|["'](?:e?mail|phone|dob|ssn|address|(?:first|last|full)_?name|birth\w*)["']"#)
         .is_match(output)
 }

@@ -10,7 +10,6 @@ use super::people::Marks;
 use super::{origins, triggers};
 use crate::asset::skill;
 use crate::episode::call::{Effect, Language};
-use crate::episode::finding::Finding;
 use crate::episode::{Episode, Outcome, Step};
 use crate::text::{is_one_of, words};
 
@@ -60,11 +59,7 @@ pub struct Sample<'r, 'a> {
 impl<'a> Run<'a> {
     pub fn of(episode: &'a Episode) -> Self {
         // FACTs spare an agent these, so no procedure needs them.
-        let is_lookup = |step: &Step| {
-            step.language != Language::Fields
-                && step.action != "SELECT"
-                && step.findings.iter().any(|finding| matches!(finding, Finding::Listed { .. }))
-        };
+        let is_lookup = |step: &Step| step.language != Language::Fields && step.is_lookup();
         let steps = episode.steps.iter().enumerate();
         let steps = steps.filter(|(_, step)| step.kind == CallKind::Tool && counts(step) && !is_lookup(step));
         let moves = steps.map(|(at, step)| Move { action: skill::action(step).into(), at, step }).collect();

@@ -6,7 +6,6 @@ use super::rank::{Audience, Candidate};
 use crate::asset::{Asset, Check, Status, WorkedCall};
 use crate::bank::draft::Draft;
 use crate::episode::{Key, Place, Role};
-use crate::verify::warn::absence;
 
 /// A match this far below the best one is noise.
 const FLOOR: f32 = 0.25;
@@ -160,7 +159,7 @@ fn is_current(audience: &Audience, worked: &WorkedCall) -> bool {
                 || audience.withheld.contains(&fact.id)
                 || fact.listing().is_some_and(|listing| listing.complete && listing.member(name).is_none())
         };
-        absence(&nothing, shelf, scope, place, name).is_none()
+        nothing.absence(shelf, scope, place, name).is_none()
             && !shelf.find(place.key(None), scope).is_some_and(is_in_doubt)
     })
 }

@@ -150,9 +150,8 @@ impl Rules<'_, '_> {
                 .find(place.key(None))
                 .is_some_and(|fact| fact.listing().is_some_and(|known| known.member(name).is_some()))
         };
-        let is_possible = |place: &&Place| {
-            super::warn::absence(self.editor.draft, self.editor.shelf, self.editor.scope, place, name).is_none()
-        };
+        let is_possible =
+            |place: &&Place| self.editor.draft.absence(self.editor.shelf, self.editor.scope, place, name).is_none();
         let place = match places {
             [only] => only,
             _ => match (places.iter().find(listing_has), &places.iter().filter(is_possible).collect::<Vec<_>>()[..]) {

@@ -25,6 +25,7 @@ use crate::episode::figures::LIKELY_TO_FAIL;
 use crate::episode::page::Scene;
 use crate::episode::secret::{Masker, Met};
 use crate::episode::{Denial, Episode, EpisodeId, Key, Shown, Step, Turn, catalogue, failure, finding};
+use crate::text::head;
 use repeat::Repeats;
 use sight::Sight;
 use warn::{Disturbed, Knowledge, Remarks};
@@ -191,7 +192,7 @@ impl Task {
     /// Records that the ontology denied a call or, without one, the answer.
     pub fn denied(&mut self, call: Option<&PreTool>, rules: Vec<String>, message: &str) {
         if self.episode.denials.len() < MOST_TRACKED && self.bytes < MOST_BYTES {
-            let tool = call.map(|call| crate::text::head(&call.tool, MOST_TRACKED).to_owned());
+            let tool = call.map(|call| head(&call.tool, MOST_TRACKED).to_owned());
             let args = call.map_or(Value::Null, |call| self.read(&call.tool, &call.args).0);
             let message = self.masker.excerpt(message, TURN_BYTES, &mut self.secrets);
             self.bytes += message.len() + args.to_string().len();
@@ -310,10 +311,10 @@ impl Task {
         let (after_steps, advice) = pending
             .map_or((self.episode.steps.len(), Advice::default()), |pending| (pending.after_steps, pending.advice));
         let step = Step {
-            tool: crate::text::head(&result.tool, MOST_TRACKED).to_owned(),
+            tool: head(&result.tool, MOST_TRACKED).to_owned(),
             kind: result.kind,
             args,
-            action: crate::text::head(&call.action, MOST_TRACKED).to_owned(),
+            action: head(&call.action, MOST_TRACKED).to_owned(),
             effect: call.effect,
             language: call.language,
             fingerprint,

@@ -6,10 +6,9 @@ use super::facts::Contradiction;
 use super::warn::{Knowledge, Remarks};
 use crate::asset::tip::Remedy;
 use crate::asset::{Asset, Check, Status, wording};
-use crate::episode::Role;
-use crate::episode::Step;
 use crate::episode::feature::Feature;
 use crate::episode::finding::Finding;
+use crate::episode::{Role, Step};
 
 impl Knowledge<'_> {
     /// Adds what the result has proved wrong, and how to settle it.

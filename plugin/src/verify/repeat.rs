@@ -9,6 +9,7 @@ use crate::bank::Shelf;
 use crate::episode::Step;
 use crate::episode::call::{self, Effect, Language, Position};
 use crate::episode::failure::{Cause, Failure};
+use crate::text::head;
 
 /// How a warning says that it quotes another task's error.
 pub const IN_AN_EARLIER_TASK: &str = "in an earlier task";
@@ -20,7 +21,7 @@ const VARIATIONS_IN_A_RUT: usize = 2;
 pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &str, args: &Value) -> u64 {
     fn text(into: &mut Vec<u8>, text: &str) {
         into.extend(text.len().to_le_bytes());
-        into.extend(crate::text::head(text, 1 << 16).as_bytes());
+        into.extend(head(text, 1 << 16).as_bytes());
     }
     fn value(into: &mut Vec<u8>, json: &Value) {
         match json {

@@ -54,28 +54,6 @@ pub struct Disturbed {
     pub programs: Time,
 }
 
-/// The FACT by which a name is not in a place.
-pub fn absence<'a>(
-    draft: &'a Draft,
-    shelf: &'a Shelf,
-    scope: &'a Scope,
-    place: &Place,
-    name: &str,
-) -> Option<&'a Arc<Asset>> {
-    let dead_end = draft.find(shelf, place.key(Some(name)), scope);
-    match dead_end {
-        Some(fact) if fact.status == Status::Active => dead_end,
-        // A person who switches off a dead end wants no warning of it.
-        Some(fact) if fact.held => None,
-        _ => draft.find(shelf, place.key(None), scope).filter(|fact| {
-            matches!(fact.status, Status::Active | Status::Candidate)
-                && !fact.is_unconfirmed_in(scope)
-                && !fact.held
-                && fact.listing().is_some_and(|listing| listing.excludes(name))
-        }),
-    }
-}
-
 impl<'a> Knowledge<'a> {
     /// The active listing of a place.
     pub fn listing(self, place: &Place) -> Option<&'a Arc<Asset>> {
@@ -128,7 +106,8 @@ impl<'a> Knowledge<'a> {
                 _ => Time::default(),
             };
             let absent = |place| {
-                absence(self.draft, self.shelf, self.scope, place, &mention.name)
+                self.draft
+                    .absence(self.shelf, self.scope, place, &mention.name)
                     .filter(|fact| fact.seen_at >= changed_at)
             };
             let Some(facts) = mention.places.iter().map(absent).collect::<Option<Vec<_>>>() else { continue };

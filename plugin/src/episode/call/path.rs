@@ -1,8 +1,8 @@
 //! Names in file paths and URLs.
 
 use super::{Call, Effect, Mention, Usage};
-use crate::episode::record;
-use crate::episode::{Place, Role};
+use crate::episode::{Place, Role, record};
+use crate::text::is_one_of;
 
 /// `path` as seen from `folder`, without `.`, `..` and doubled slashes.
 pub fn join(folder: &str, path: &str) -> String {
@@ -81,7 +81,7 @@ pub fn route(path: &str) -> String {
     let mut route = String::new();
     let mut records: Option<&str> = None;
     for segment in path.split('/').filter(|segment| !segment.is_empty()) {
-        let is_verb = crate::text::is_one_of!(segment, "search list export import count new me all bulk batch query");
+        let is_verb = is_one_of!(segment, "search list export import count new me all bulk batch query");
         // `/users/dana` and `/user/dana` name a record, and `/user/settings` names a part of one.
         let is_part = || segment.ends_with('s') || record::names_records(segment);
         let is_id = records.is_some_and(|noun| !is_verb && (noun.ends_with('s') || !is_part()))

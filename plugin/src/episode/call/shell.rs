@@ -1,8 +1,7 @@
 //! Names in shell commands: programs, their subcommands and flags, and paths.
 
 use super::{Call, Effect, Lookup, Mention, Position, Shape, Usage, path, sql};
-use crate::episode::record;
-use crate::episode::{Place, Role};
+use crate::episode::{Place, Role, record};
 use crate::text::{is_one_of, pattern};
 
 /// A word without its quotes, or an operator.

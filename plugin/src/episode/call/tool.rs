@@ -7,8 +7,7 @@ use super::argument::{
     is_operation_key, is_path_key, is_statement_key, is_table_key, text_of,
 };
 use super::{Call, Effect, Language, Lookup, Mention, Position, Shape, Usage, path, shell, sql};
-use crate::episode::{Place, Role};
-use crate::episode::{glossary, record};
+use crate::episode::{Place, Role, glossary, record};
 use crate::text::{is_one_of, pattern, words};
 
 pub fn read(name: &str, fields: &Map<String, Value>, position: &Position) -> Call {

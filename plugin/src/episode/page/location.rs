@@ -2,6 +2,7 @@
 
 use super::snapshot::Element;
 use crate::episode::{Place, Role};
+use crate::text::pattern;
 
 /// No label has a quote in it, so this is never part of one.
 const AFTER: &str = ", after \"";
@@ -44,5 +45,5 @@ pub fn is_at(seen: &str, known: &str) -> bool {
 
 /// Whether there is one for each record, and so none on a page without records.
 pub fn is_per_record(location: &str) -> bool {
-    crate::text::pattern!(r" (?:row|listitem|article|feed|log)(?:,|\z)").is_match(location)
+    pattern!(r" (?:row|listitem|article|feed|log)(?:,|\z)").is_match(location)
 }

@@ -6,6 +6,7 @@ pub mod token;
 
 use super::{Call, Effect, Mention, Position, Usage};
 use crate::episode::{Place, Role};
+use crate::text::pattern;
 use token::Token;
 
 /// Past this, a statement is a data load, and its names have long been seen.
@@ -25,7 +26,7 @@ pub fn is_statement(text: &str) -> bool {
 
 /// Whether a text goes on as SQL does too, and so is no sentence that starts with one of its verbs.
 pub fn is_unmistakable(text: &str) -> bool {
-    let grammar = crate::text::pattern!(concat!(
+    let grammar = pattern!(concat!(
         r"(?i-u)\A[\s(]*(?:select\s(?su:.*)\sfrom\s|select\s+(?:\w+\(|[0-9*])|with\s(?su:.*)\sas\s*\(|(?:insert|replace)\s+(?:\w+\s+){0,2}into\s",
         r"|update\s+(?u:[^ ])+\s+(?:\w+\s+){0,2}set\s|delete\s+from\s|(?:create|alter|drop)\s+(?:or replace |temp\w* |unique )*(?:table|view|index|user|database|schema)\s",
         r"|show\s+(?:full\s+)?(?:tables|columns|fields|databases|create|index)|(?:desc|describe|use)\s+(?:table\s+)?(?u:[^ ])+\s*\z",
