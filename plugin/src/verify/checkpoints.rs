@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::warn::Remarks;
+use super::knowledge::Remarks;
 use crate::asset::{Asset, SkillStep};
 use crate::episode::checkpoint::Checkpoint;
 use crate::episode::{Episode, Step};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::facts::Contradiction;
-use super::warn::{Knowledge, Remarks};
+use super::knowledge::{Knowledge, Remarks};
 use crate::asset::tip::Remedy;
 use crate::asset::{Asset, Check, Status, wording};
 use crate::episode::feature::Feature;

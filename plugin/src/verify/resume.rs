@@ -1,7 +1,6 @@
 //! Takes up a task that another process began.
 
-use super::{Task, facts};
-use crate::bank::draft::Editor;
+use super::Task;
 use crate::episode::Episode;
 
 impl Task {
@@ -16,13 +15,10 @@ impl Task {
         let steps = std::mem::take(&mut episode.steps);
         self.follow_on(&episode.earlier_actions);
         self.episode = episode;
-        let (workspace, witness) = (self.workspace.clone(), self.episode.witness());
+        let workspace = self.workspace.clone();
         let shelf = workspace.shelf.read();
         for step in steps {
-            let (draft, scope) = (&mut self.draft, &self.episode.scope);
-            let mut editor = Editor { shelf: &shelf, draft, scope, witness, step: &step, testimony: None };
-            let revealed = !facts::apply(&mut editor, &|_, _| false).is_empty();
-            self.repeats.record(&step, revealed);
+            self.verify(&step, &shelf);
             let call = step.call();
             self.record(step, call);
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::facts::Contradiction;
-use super::warn::{Knowledge, Remarks};
+use super::knowledge::{Knowledge, Remarks};
 use crate::asset::tip::Remedy;
 use crate::asset::{Asset, Check, Listing, Status, wording};
 use crate::clock::Time;
@@ -70,7 +70,7 @@ impl Sight {
         } else if step.scene.is_none() && step.succeeded() {
             self.trace(step, episode, &mut findings);
             check_document(step, whole, knowledge, episode.started_at, &mut findings);
-            if document::is_document(step, super::KEPT_BYTES) {
+            if document::is_document(step, super::journal::KEPT_BYTES) {
                 self.documents.truncate(MOST_DOCUMENTS - 1);
                 self.documents.push_front(Document { step: step.clone(), at: episode.steps.len() });
             }
@@ -115,8 +115,7 @@ impl Sight {
 
     /// Finds the names that a step used in the documents before it.
     fn trace(&self, step: &Step, episode: &mut Episode, findings: &mut Vec<Finding>) {
-        for finding in step.findings.iter().filter(|_| !self.documents.is_empty()) {
-            let Finding::Worked { places, name } = finding else { continue };
+        for (places, name) in step.worked().filter(|_| !self.documents.is_empty()) {
             let mut read = self.documents.iter().filter(|document| document.at < step.after_steps);
             match places[0].role {
                 Role::Value => findings.extend(read.find_map(|document| {
@@ -167,7 +166,7 @@ impl Sight {
                             && openers().next().is_some()
                             && openers().all(|known| known != opener)
                     });
-                    let is_wanted = episode.shown.iter().any(|shown| shown.id == tip.id) || episode.asks_for(to_reach);
+                    let is_wanted = episode.was_shown(&tip.id) || episode.asks_for(to_reach);
                     let is_done = || episode.steps.iter().chain([step]).any(|step| has_used(step, to_reach));
                     if is_elsewhere || !is_wanted || is_done() {
                         continue;
@@ -184,7 +183,7 @@ impl Sight {
 }
 
 fn is_absent(step: &Step) -> bool {
-    step.failure.as_ref().is_some_and(|failure| failure.cause == Cause::Absent)
+    step.cause() == Some(Cause::Absent)
 }
 
 fn has_used(step: &Step, label: &str) -> bool {
