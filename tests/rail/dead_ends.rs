@@ -255,3 +255,24 @@ fn a_rejection_that_its_own_task_brought_about_is_not_held_against_the_next() {
     task.end(0.0);
     assert_eq!(world.task("Change it").ask("amend", json!({"order": 4711})).verdict, Verdict::Allow);
 }
+
+#[test]
+fn a_rejection_is_held_against_a_task_that_has_made_the_same_changes_until_the_call_works() {
+    let world = World::default();
+    let amend = json!({"order": 4711});
+    let after_shipping = |order: u32| {
+        let task = world.task("Ship it, then change it");
+        task.call("ship", json!({"order": order}), Ok("shipped"));
+        (task.ask("amend", amend.clone()).verdict, task)
+    };
+    let (_, task) = after_shipping(4711);
+    task.report("amend", amend.clone(), Err("a shipped order cannot be amended"));
+    task.end(0.0);
+
+    assert_eq!(after_shipping(4712).0, Verdict::Allow);
+    let (verdict, task) = after_shipping(4711);
+    assert_eq!(verdict, Verdict::Warn);
+    task.report("amend", amend.clone(), Ok("amended"));
+    task.end(1.0);
+    assert_eq!(after_shipping(4711).0, Verdict::Allow);
+}

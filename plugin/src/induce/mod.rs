@@ -20,7 +20,8 @@ use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Ledger, Shelf};
 use crate::episode::{Episode, catalogue};
 use crate::evolve::attribution;
-use crate::verify::{self, repeat};
+use crate::verify;
+use crate::verify::repeat::Trail;
 pub use again::{catch_up, relearn};
 
 /// Learns from entries in one transaction, and returns the episodes that were new to the bank or got new feedback.
@@ -121,14 +122,19 @@ fn note_rejections(
     episode: &Episode,
     rejected: &mut rustc_hash::FxHashSet<u64>,
 ) -> Result<(), BankError> {
-    for (at, step) in episode.steps.iter().enumerate() {
-        let is_known = shelf.rejections.contains_key(&step.fingerprint) || rejected.contains(&step.fingerprint);
-        if repeat::outlasts_task(step, &episode.steps[..at]) {
-            rejected.insert(step.fingerprint);
-            ledger.set_rejection(episode, step.fingerprint, step.failure.as_ref())?;
-        } else if is_known && step.succeeded() {
-            ledger.set_rejection(episode, step.fingerprint, None)?;
+    let mut trail = Trail::default();
+    for step in &episode.steps {
+        if let Some(key) = trail.key_of_rejection(step) {
+            rejected.insert(key);
+            ledger.set_rejection(episode, key, step.failure.as_ref())?;
+        } else if step.succeeded() {
+            for key in [step.fingerprint, trail.key(step.fingerprint)] {
+                if rejected.remove(&key) || shelf.rejections.contains_key(&key) {
+                    ledger.set_rejection(episode, key, None)?;
+                }
+            }
         }
+        trail.follow(step);
     }
     Ok(())
 }

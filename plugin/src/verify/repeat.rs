@@ -49,17 +49,32 @@ pub fn fingerprint(key: &[u8; 32], scope: &Scope, position: &Position, tool: &st
     blake3::keyed_hash(key, &bytes).as_bytes().first_chunk().map_or(0, |first| u64::from_le_bytes(*first))
 }
 
-/// Whether a rejection is worth remembering in later tasks. A missing name is, as a dead end, which can end. One that
-/// followed its own task's changes may be their doing, and what fails on a page depends on the state that the page was in.
-pub fn outlasts_task(step: &Step, earlier: &[Step]) -> bool {
-    let is_undisturbed = || !earlier.iter().any(|step| step.succeeded() && step.effect != Effect::Reads);
-    step.findings.is_empty()
-        && step.scene.is_none()
-        && step.failure.as_ref().is_some_and(|failure| match failure.cause {
-            Cause::Malformed => true,
-            Cause::Absent | Cause::Refused => is_undisturbed(),
-            _ => false,
-        })
+/// The changes that a task has made, as a hash. A rejection that follows them may be their doing, so it is held only
+/// against a task that has made the very same ones.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Trail(u64);
+
+impl Trail {
+    pub fn follow(&mut self, step: &Step) {
+        if step.succeeded() && step.effect != Effect::Reads {
+            self.0 = self.0.rotate_left(7).wrapping_add(step.fingerprint);
+        }
+    }
+
+    /// Stands for a call that is made after these changes. With none, that is its fingerprint.
+    pub fn key(self, fingerprint: u64) -> u64 {
+        fingerprint ^ self.0.rotate_left(32)
+    }
+
+    /// The key of a rejection that is worth remembering in later tasks. A missing name is remembered as a dead end, which
+    /// can end, and what fails on a page depends on the state that the page was in.
+    pub fn key_of_rejection(self, step: &Step) -> Option<u64> {
+        match step.cause().filter(|_| step.findings.is_empty() && step.scene.is_none())? {
+            Cause::Malformed => Some(step.fingerprint),
+            Cause::Absent | Cause::Refused => Some(self.key(step.fingerprint)),
+            _ => None,
+        }
+    }
 }
 
 /// The calls of one task that were rejected, and what has happened since.
@@ -68,6 +83,7 @@ pub struct Repeats {
     /// The latest result of a call: a rejection with the counts at the time, or none.
     latest: FxHashMap<u64, Option<(Failure, Counts)>>,
     counts: Counts,
+    trail: Trail,
     rut: Rut,
 }
 
@@ -92,6 +108,7 @@ impl Repeats {
             self.counts.successes += 1;
             self.counts.changes += usize::from(step.effect != Effect::Reads || revealed);
         }
+        self.trail.follow(step);
         if self.latest.len() >= MOST_REMEMBERED {
             self.latest.clear();
         }
@@ -125,7 +142,10 @@ impl Repeats {
     pub fn warning(&self, fingerprint: u64, effect: Effect, shelf: &Shelf) -> Option<String> {
         let (failure, then, when) = match self.latest.get(&fingerprint) {
             Some(latest) => latest.as_ref().map(|(failure, then)| (failure, *then, "earlier in this task"))?,
-            None => (shelf.rejections.get(&fingerprint)?, Counts::default(), IN_AN_EARLIER_TASK),
+            None => match shelf.rejections.get(&fingerprint) {
+                Some(failure) => (failure, Counts::default(), IN_AN_EARLIER_TASK),
+                None => (shelf.rejections.get(&self.trail.key(fingerprint))?, self.counts, IN_AN_EARLIER_TASK),
+            },
         };
         let still_holds = match failure.cause {
             Cause::Malformed if effect != Effect::Runs => true,
