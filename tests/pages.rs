@@ -2,6 +2,7 @@
 
 mod documents;
 mod formats;
+mod people;
 mod tips;
 
 use serde_json::{Value, json};
@@ -265,55 +266,6 @@ fn accounts_and_versions_keep_their_own_facts() {
 }
 
 #[test]
-fn no_handle_and_none_of_the_pages_data_is_stored() {
-    let world = World::default();
-    (0..2).for_each(|_| drop(perform(world.task(REQUEST), SHEETS_1)));
-    let page = r#"- banner [ref=e501]:
-  - button "Quentin Zebulon" [ref=e502]
-  - button "Zebulon Price" [ref=e513]
-- main [ref=e503]:
-  - link "Zebulon" [ref=e504]
-  - navigation [ref=e505]:
-    - link "Zebulon" [ref=e506]:
-      - /url: /customers/81
-  - region "Zebulon" [ref=e507]:
-    - button "Save" [ref=e508]
-    - button "Message Zebulon" [ref=e509]
-    - textbox "Note" [ref=e510]: Zebulon
-  - row "Zebulon" [ref=e511]:
-    - button "Zebulon" [ref=e512]"#;
-    for _ in 0..2 {
-        let task = world.task("Save the note");
-        open(&task, page);
-        ["e502", "e504", "e506", "e508", "e509", "e510", "e512"].iter().for_each(|it| drop(click(&task, it, page)));
-        task.end(1.0);
-    }
-
-    let stored = world.stored();
-    for private in ["Zebulon", "buyer10", "Customer A", "ref=", "\"e15\"", "e502", "e508"] {
-        assert!(!stored.contains(private), "{private}");
-    }
-    assert!(asset(&world, Kind::Fact, r#""Save" on"#).text.ends_with("is the button in main"));
-}
-
-#[test]
-fn what_is_typed_into_a_page_is_not_stored() {
-    let world = World::default();
-    let task = world.task("Sign in");
-    let typed = json!({"target": "e1", "text": "correct-horse"});
-    let code = "await page.getByRole('textbox', { name: 'Password' }).fill('correct-horse');";
-    task.call("browser_type", typed.clone(), Ok(code));
-    open(&task, "- textbox \"Password\" [ref=e1]");
-    task.call("browser_type", typed.clone(), Err("Error: it broke\nCall log:\n  - fill(\"correct-horse\")"));
-    task.call("browser_type", typed, Ok(code));
-    task.call("browser_fill_form", json!({"fields": [{"target": "e1", "value": "correct-horse"}]}), Ok(code));
-    task.end(1.0);
-
-    assert!(!world.stored().contains("correct-horse"));
-    assert!(asset(&world, Kind::Fact, r#""Password" on"#).text.ends_with("is the textbox in the page"));
-}
-
-#[test]
 fn another_tools_arguments_are_no_handles_while_a_page_is_open() {
     let world = World::default();
     let task = world.task("Ship it");
@@ -388,19 +340,4 @@ fn commands_are_learned_as_apps_really_write_them() {
 
         assert!(asset(&world, Kind::Fact, label).text.ends_with(&format!("is the {role} in banner")));
     }
-}
-
-#[test]
-fn a_first_name_on_the_account_button_or_on_an_unused_tab_is_not_stored() {
-    let world = World::default();
-    let page = format!(
-        "- banner [ref=e7]:\n  - button \"Quentin\" [ref=e8]\n  - button \"张伟\" [ref=e9]\n- tab \"Zebulon\" [ref=e6]\n{TOOLBAR}"
-    );
-    let task = world.task(REQUEST);
-    open(&task, &page);
-    ["e8", "e9", "e3"].iter().for_each(|handle| drop(click(&task, handle, &page)));
-    task.end(1.0);
-
-    let stored = world.stored();
-    assert!(stored.contains("Export") && ["Quentin", "张伟", "Zebulon"].iter().all(|name| !stored.contains(name)));
 }

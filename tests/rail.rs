@@ -6,6 +6,7 @@ mod dead_ends;
 mod drift;
 mod never_learned;
 mod observations;
+mod people;
 mod properties;
 mod recall;
 mod scopes;

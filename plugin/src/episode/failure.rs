@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::call::{Call, Language, Usage};
-use super::{Role, blame, record};
-use crate::text::{head, is_one_of, pattern, words};
+use super::{Role, blame, record, vocabulary};
+use crate::text::{head, pattern, words};
 
 /// An error states its cause near its start.
 const READ_BYTES: usize = 4_096;
@@ -278,25 +278,7 @@ fn is_capitalised(word: &str) -> bool {
 
 /// Whether a sentence's first word is an ordinary one. Any other may be somebody's name.
 fn opens_errors(word: &str, action: &str) -> bool {
-    let is_common = |word: &str| {
-        is_one_of!(
-            word,
-            "access account action all already amount an another any api argument at attribute authentication authorization bad \
-             balance binder booking both branch bucket call can can't cannot card catalog column command conflict connection \
-             could couldn't customer data database date denied did directory division do document duplicate each element empty \
-             endpoint entry expected export expression failed failure fatal field file flag folder for forbidden format function \
-             id illegal import in incorrect index input insufficient invalid invoice it item job key limit login malformed \
-             message method missing module must name no not nothing object one only operation option order package page parameter \
-             parse parser path payment permission please project query quota rate record refund refused rejected relation report \
-             request required reservation resource row run schema server service session sheet sorry status subquery syntax table \
-             target task that the there this ticket timeout token too tool transaction try type unable unauthorized undefined \
-             unexpected unknown unprocessable unrecognized unsupported upload usage use user validation value version warning we \
-             wrong you your"
-        )
-    };
-    is_common(word)
-        || word.strip_suffix('s').is_some_and(is_common)
-        || words(action).any(|part| part.eq_ignore_ascii_case(word))
+    vocabulary::opens_error(word) || words(action).any(|part| part.eq_ignore_ascii_case(word))
 }
 
 fn has_value(args: &Value, word: &str) -> bool {

@@ -47,6 +47,12 @@ const GLOSSARY: &[(&str, &str)] = &[
     ("工单", "ticket"),
     ("预订", "booking"),
     ("我的", "my"),
+    ("格式", "format"),
+    ("类型", "type"),
+    ("状态", "status"),
+    ("区域", "region"),
+    ("环境", "environment"),
+    ("项目", "project"),
 ];
 
 /// A name's own words, then the English for any Chinese ones.

@@ -18,10 +18,12 @@ pub mod finding;
 mod glossary;
 pub mod listing;
 pub mod page;
+pub mod personal;
 pub mod record;
 pub mod rows;
 pub mod secret;
 mod subject;
+mod vocabulary;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -285,6 +287,7 @@ impl Step {
 
     /// The call and the start of its result, as an asset cites them.
     pub fn excerpt(&self) -> String {
-        format!("{} {} → {}", self.tool, head(&self.args.to_string(), 300), head(&self.output, 500))
+        let excerpt = format!("{} {} → {}", self.tool, head(&self.args.to_string(), 300), head(&self.output, 500));
+        call::path::without_queries(&excerpt).into_owned()
     }
 }

@@ -55,6 +55,24 @@ pub fn holds_records(key: &str) -> bool {
         )
 }
 
+/// Whether the values of an argument are choices that the environment offers, whoever asks for one.
+pub fn names_setting(key: &str) -> bool {
+    let is_setting = |word: &str| {
+        is_one_of!(
+            word,
+            "format type kind mode status state level tier class category region zone location env environment stage \
+             project app service cluster namespace branch queue channel template theme encoding currency language locale \
+             unit metric model version sort view tab page limit offset size action op operation"
+        )
+    };
+    glossary::senses(key).last().is_some_and(|word| is_setting(word) || word.strip_suffix('s').is_some_and(is_setting))
+}
+
+/// Whether a value is made as a name or a login is, and not as a path, a version or a code.
+pub fn is_wordlike(value: &str) -> bool {
+    value.chars().all(|c| c.is_alphabetic() || "._-".contains(c))
+}
+
 /// Whether a word is written as a person's name is. In Chinese, any may be.
 pub fn is_proper(word: &str) -> bool {
     !word.is_ascii() || (word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase))

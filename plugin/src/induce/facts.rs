@@ -3,6 +3,7 @@
 use super::Lesson;
 use crate::episode::call::Effect;
 use crate::episode::finding::Finding;
+use crate::episode::personal::Personal;
 use crate::episode::{Episode, Place, Role, Step};
 use crate::verify::facts;
 
@@ -22,11 +23,16 @@ pub fn mine(lesson: &mut Lesson) {
                 && let Some((retry, instead)) = alternative(episode, at, place, name)
                     .map(|(retry, instead)| (retry, instead.to_owned()))
                     .or_else(|| super::detours::substitute(episode, at, place, name))
+                && !is_personal(episode, place, &instead)
             {
                 facts::note_alternative(&mut lesson.editor(retry), place, name, &instead);
             }
         }
     }
+}
+
+fn is_personal(episode: &Episode, place: &Place, name: &str) -> bool {
+    place.role == Role::Value && place.within.last().is_some_and(|key| Personal::of(episode).owns(key, name))
 }
 
 /// Whether the agent came by a name at some cost: it read it in a result, or tried another one first.

@@ -18,6 +18,7 @@ use crate::asset::terms;
 use crate::bank::draft::{Draft, Editor, Testimony};
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Ledger, Shelf};
+use crate::episode::failure::Failure;
 use crate::episode::{Episode, catalogue};
 use crate::evolve::attribution;
 use crate::verify;
@@ -126,7 +127,11 @@ fn note_rejections(
     for step in &episode.steps {
         if let Some(key) = trail.key_of_rejection(step) {
             rejected.insert(key);
-            ledger.set_rejection(episode, key, step.failure.as_ref())?;
+            // The account's next user may make the same call, and this one's error may be about them alone.
+            let signature =
+                |failure: &Failure| if episode.shares_account() { String::new() } else { failure.signature.clone() };
+            let failure = step.failure.as_ref().map(|failure| Failure { signature: signature(failure), ..*failure });
+            ledger.set_rejection(episode, key, failure.as_ref())?;
         } else if step.succeeded() {
             for key in [step.fingerprint, trail.key(step.fingerprint)] {
                 if rejected.remove(&key) || shelf.rejections.contains_key(&key) {

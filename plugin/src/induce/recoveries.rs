@@ -13,6 +13,7 @@ use crate::episode::call::{self, Effect, Language};
 use crate::episode::failure::Cause;
 use crate::episode::feature::{self, Feature};
 use crate::episode::finding::Finding;
+use crate::episode::personal::Personal;
 use crate::episode::{Episode, Key, Role, Step, exit, record, secret};
 use crate::text::{is_one_of, pattern, words};
 
@@ -118,6 +119,7 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
             }
             (None, Some(value)) => Remedy::Set {
                 to: argument::constant(&key, value)
+                    .filter(|value| !Personal::of(episode).owns(&key, value))
                     .or_else(|| form(value, old.unwrap_or(&Value::Null)))
                     .or_else(|| bound(value, &before.output)),
                 key,
@@ -193,7 +195,7 @@ pub fn support(lesson: &mut Lesson, found: Recovery, retry: usize, tried: &mut V
     }
     let features = features(episode, retry);
     if !known.is_excepted(&features) {
-        known.judge(Trial { worked: true, features });
+        known.judge(impersonal(episode, Trial { worked: true, features }));
     }
     if matches!(new.status, Status::Candidate | Status::Retired) && counted.support >= WITNESSES_NEEDED {
         new.status = Status::Active;
@@ -262,7 +264,7 @@ fn judge(
 pub fn put_trial(lesson: &mut Lesson, tip: &Asset, mut new: Asset, at: usize, trial: Trial) {
     let Some(Check::Recovery(recovery)) = &mut new.check else { return };
     let stance = if trial.worked { Stance::Supports } else { Stance::Contradicts };
-    let cause = match recovery.judge(trial) {
+    let cause = match recovery.judge(impersonal(lesson.episode, trial)) {
         Judgement::Stands => "it was followed",
         Judgement::Narrowed => "one feature separates its failures from its successes",
         Judgement::Fails => {
@@ -272,4 +274,11 @@ pub fn put_trial(lesson: &mut Lesson, tip: &Asset, mut new: Asset, at: usize, tr
         }
     };
     lesson.editor(at).put(Some(tip), new, stance, cause);
+}
+
+/// A TIP keeps its trials, and takes its exceptions from them.
+fn impersonal(episode: &Episode, mut trial: Trial) -> Trial {
+    let personal = Personal::of(episode);
+    trial.features.retain(|feature| !matches!(feature, Feature::Is(key, value) if personal.owns(key, value)));
+    trial
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::asset::fact::{Source, Standing};
 use crate::asset::{Asset, Check, DeadEnd, Kind, Listing, Stance, Status, scope_of_results, wording};
 use crate::bank::draft::{Editor, Testimony};
+use crate::episode::call::path;
 use crate::episode::finding::Finding;
 use crate::episode::{Place, Role};
 
@@ -106,12 +107,14 @@ impl Rules<'_, '_> {
         {
             return self.revise(Some(newer), place, Stance::Supports, "", |_, status| status);
         }
-        // A plain `SELECT` may hold a record among its conditions.
+        // A `SELECT` may hold a record among its conditions, and a URL in its route or its query.
         let is_lookup = (complete || pointer.is_some())
             && place.role != Role::Location
             && !self.editor.step.selects_rows()
             && !self.editor.step.action.contains("{id}");
-        let source = is_lookup.then(|| Source { call: self.editor.step.call_text(), pointer: pointer.clone() });
+        let call = is_lookup.then(|| self.editor.step.call_text());
+        let call = call.filter(|call| !call.contains(['?', '#']) || path::without_queries(call) == *call);
+        let source = call.map(|call| Source { call, pointer: pointer.clone() });
         let mut revised =
             old.as_ref().and_then(|old| old.listing()).cloned().unwrap_or_else(|| Listing::empty(place.clone()));
         let changes = revised.changes;

@@ -7,8 +7,11 @@ use super::knowledge::Knowledge;
 use super::{MOST_TRACKED, Task, repeat};
 use crate::clock::Time;
 use crate::episode::call::{Call, argument};
+use crate::episode::failure::{self, Failure};
+use crate::episode::finding::{self, Finding};
 use crate::episode::page::Scene;
-use crate::episode::{Step, failure, finding};
+use crate::episode::personal::Personal;
+use crate::episode::{Place, Role, Step};
 use crate::text::head;
 
 /// How much of a result is read.
@@ -69,8 +72,8 @@ impl Task {
             latest.map_or_else(|| self.read(&result.tool, &result.args), |(_, reading)| reading);
         let output = self.masker.result(result, READ_BYTES, &mut self.secrets);
         let (mut failure, mut findings) = if result.error {
-            let (failure, blamed) = failure::read(&call, &args, &output);
-            (Some(failure), finding::of_failure(&call, &args, &output, &blamed))
+            let (failure, findings) = self.read_error(&call, &args, &output);
+            (Some(failure), findings)
         } else {
             (None, finding::of_success(&call, &output, result.output.len() <= READ_BYTES))
         };
@@ -105,5 +108,22 @@ impl Task {
             at: Time::now(),
         };
         (step, call)
+    }
+
+    /// What an error says, without the names of the task's people.
+    fn read_error(&self, call: &Call, args: &Value, error: &str) -> (Failure, Vec<Finding>) {
+        let (mut failure, blamed) = failure::read(call, args, error);
+        let personal = Personal::of(&self.episode);
+        failure.signature = personal.mask(&failure.signature, call, args);
+        let mut findings = finding::of_failure(call, args, error, &blamed);
+        findings.retain(|finding| match finding {
+            Finding::Missing { place: place @ Place { role: Role::Value, within }, name } => {
+                let is_listed =
+                    || self.draft.find(&self.workspace.shelf.read(), place.key(None), &self.episode.scope).is_some();
+                !within.last().is_some_and(|key| personal.owns(key, name)) || is_listed()
+            }
+            _ => true,
+        });
+        (failure, findings)
     }
 }

@@ -140,11 +140,12 @@ impl Repeats {
 
     /// What to say of a call that was rejected before, unless something since could have changed the result.
     pub fn warning(&self, fingerprint: u64, effect: Effect, shelf: &Shelf) -> Option<String> {
+        let key = self.trail.key(fingerprint);
         let (failure, then, when) = match self.latest.get(&fingerprint) {
             Some(latest) => latest.as_ref().map(|(failure, then)| (failure, *then, "earlier in this task"))?,
-            None => match shelf.rejections.get(&fingerprint) {
-                Some(failure) => (failure, Counts::default(), IN_AN_EARLIER_TASK),
-                None => (shelf.rejections.get(&self.trail.key(fingerprint))?, self.counts, IN_AN_EARLIER_TASK),
+            None => match shelf.rejections.get(&key).filter(|_| key != fingerprint) {
+                Some(after_same_changes) => (after_same_changes, self.counts, IN_AN_EARLIER_TASK),
+                None => (shelf.rejections.get(&fingerprint)?, Counts::default(), IN_AN_EARLIER_TASK),
             },
         };
         let still_holds = match failure.cause {
@@ -152,6 +153,9 @@ impl Repeats {
             Cause::Unready => then.successes == self.counts.successes,
             _ => then.changes == self.counts.changes,
         };
-        still_holds.then(|| format!("This exact call was rejected {when}: {}", wording::quoted(&failure.signature)))
+        still_holds.then(|| match failure.signature.as_str() {
+            "" => format!("This exact call was rejected {when}"),
+            error => format!("This exact call was rejected {when}: {}", wording::quoted(error)),
+        })
     }
 }

@@ -16,6 +16,7 @@ use crate::episode::failure::Cause;
 use crate::episode::feature::Feature;
 use crate::episode::finding::Finding;
 use crate::episode::page::{Page, label, location};
+use crate::episode::personal::Personal;
 use crate::episode::{Episode, Key, Role, Step};
 
 /// A call uses what the agent has just read.
@@ -39,7 +40,7 @@ impl Sight {
     pub fn observe(&mut self, step: &mut Step, whole: bool, knowledge: Knowledge, episode: &mut Episode) {
         let mut findings = Vec::new();
         let promises = self.promises(step, knowledge);
-        self.is_fresh = self.page.follow(step, whole);
+        self.is_fresh = self.page.follow(step, whole, &Personal::of(episode));
         if let Some(scene) = step.scene.as_ref().filter(|scene| !scene.aims.is_empty() && !scene.page.is_empty()) {
             step.findings.clear();
             for (aim, label) in scene.aims.iter().filter_map(|aim| Some((aim, aim.label.as_ref()?))) {

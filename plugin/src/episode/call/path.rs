@@ -1,8 +1,12 @@
 //! Names in file paths and URLs.
 
+use std::borrow::Cow;
+
+use regex::Captures;
+
 use super::{Call, Effect, Mention, Usage};
 use crate::episode::{Place, Role, record};
-use crate::text::is_one_of;
+use crate::text::{is_one_of, pattern};
 
 /// `path` as seen from `folder`, without `.`, `..` and doubled slashes.
 pub fn join(folder: &str, path: &str) -> String {
@@ -72,6 +76,26 @@ pub fn host_and_path(address: &str) -> (String, &str) {
         None => ("", address),
     };
     (host.rsplit('@').next().unwrap_or_default().to_lowercase(), path)
+}
+
+/// A text with `?` for each value in the query or the anchor of its URLs, unless that is a setting. A query holds what
+/// somebody searched for, who they are, and the tokens of links.
+pub fn without_queries(text: &str) -> Cow<'_, str> {
+    let part = |part: &str| match part.split_once('=') {
+        Some((key, value)) if record::names_setting(key) && !record::is_record(value) => part.to_owned(),
+        Some((key, _)) => format!("{key}=?"),
+        None => "?".to_owned(),
+    };
+    // What follows `#/` is a route.
+    let urls = pattern!(
+        r##"((?:https?://|["']/)[^ \t\r\n"'\\<>?#]*(?:#!?/[^ \t\r\n"'\\<>?#]*)?[?#])([^/! \t\r\n"'\\<>][^ \t\r\n"\\<>]*)"##
+    );
+    urls.replace_all(text, |url: &Captures| {
+        // A route can follow a query, and has a query of its own.
+        let (query, route) = url[2].split_at(url[2].find("#/").or(url[2].find("#!/")).unwrap_or(url[2].len()));
+        let query: Vec<String> = query.split(['&', '#']).map(part).collect();
+        [&url[1], &query.join("&"), route.split('?').next().unwrap_or_default()].concat()
+    })
 }
 
 pub const ID: &str = "{id}";

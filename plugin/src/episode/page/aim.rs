@@ -102,7 +102,7 @@ impl Page {
     fn find(&self, kind: Option<&str>, text: &str) -> Aim {
         let is_meant = |element: &&Element| element.label == text && kind.is_none_or(|kind| kind == element.kind);
         self.controls().find(is_meant).map(Aim::at).unwrap_or_else(|| Aim {
-            label: label::is_label(text).then(|| text.to_owned()),
+            label: (label::is_label(text) && !label::looks_like_name(text)).then(|| text.to_owned()),
             is_text: !matches!(kind, Some("button" | "menuitem" | "tab")),
             ..Aim::default()
         })

@@ -2,9 +2,9 @@
 //!
 //! As with any record, a text that is in doubt is data.
 
-use super::vocabulary::{is_common, is_known, opens_command};
 use crate::episode::call::path;
-use crate::episode::record;
+use crate::episode::vocabulary::{is_common, is_known, opens_command};
+use crate::episode::{personal, record};
 use crate::text::{is_one_of, pattern};
 
 /// A command is named in a few words. Anything longer is content.
@@ -42,6 +42,11 @@ pub fn is_stock(text: &str) -> bool {
 /// Whether a label is one word that apps are not known to use, as a first name is.
 pub fn may_be_name(text: &str) -> bool {
     words(text).count() == 1 && !words(text).any(is_known)
+}
+
+/// The same, where nothing else suggests a name. Any Chinese label is one word, so it must start with a surname.
+pub fn looks_like_name(text: &str) -> bool {
+    may_be_name(text) && words(text).all(|word| !word.starts_with(personal::is_han) || personal::is_chinese_name(word))
 }
 
 /// Whether a label is that of a control which gets rid of a notice, a tour or a request for consent.

@@ -6,7 +6,6 @@ pub mod aim;
 pub mod label;
 pub mod location;
 pub mod snapshot;
-mod vocabulary;
 
 use std::sync::Arc;
 
@@ -14,8 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::call::{Call, Effect, Language, Mention};
+use super::call::{Call, Effect, Language, Mention, path};
 use super::feature::Feature;
+use super::personal::Personal;
 use super::secret::MASK;
 use super::{Step, rows};
 use aim::{Aim, Gesture};
@@ -93,6 +93,9 @@ impl Page {
     /// Reads a call to the browser against this page. Its arguments lose their handles.
     pub fn read_call(&self, tool: &str, args: &mut Value, call: &mut Call) {
         let Some(gesture) = aim::gesture(tool).filter(|_| call.language == Language::Fields) else { return };
+        if let Some(Value::String(url)) = args.get_mut("url") {
+            *url = path::without_queries(url).into_owned();
+        }
         if let (Gesture::Loads, Some(url)) = (gesture, args["url"].as_str()) {
             // A browser shows any address, so that it loads proves nothing.
             call.mentions.clear();
@@ -123,7 +126,7 @@ impl Page {
 
     /// Follows a step, and leaves a summary in the place of its result. Returns whether it showed any of the page.
     /// `whole` says that none of the result was cut.
-    pub fn follow(&mut self, step: &mut Step, whole: bool) -> bool {
+    pub fn follow(&mut self, step: &mut Step, whole: bool, personal: &Personal) -> bool {
         let gesture = aim::gesture(&step.tool).filter(|_| step.language == Language::Fields);
         let aim = step.scene.as_ref().and_then(|scene| scene.aims.first());
         let is_our_file = || self.file.as_ref().is_some_and(|file| step.args.to_string().contains(file));
@@ -152,7 +155,11 @@ impl Page {
             _ => Extent::Whole,
         };
         let asked = if asked == Extent::Whole && !whole { Extent::Part } else { asked };
-        let snapshot = if snapshot::is_likely(output) { snapshot::read(output, asked) } else { Snapshot::default() };
+        let mut snapshot =
+            if snapshot::is_likely(output) { snapshot::read(output, asked) } else { Snapshot::default() };
+        for element in snapshot.shown.iter_mut().filter(|element| !element.within.in_data) {
+            element.is_personal = label::may_be_name(&element.label) && personal.is_in(&element.label);
+        }
         if let Some(url) = snapshot.url.filter(|url| label::document(url) != self.document) {
             self.arrive(url);
             // An earlier task may have left the page in any state.
@@ -168,6 +175,8 @@ impl Page {
         }
         if has_tree || is_aimed {
             step.output = format!("Page {}", self.address);
+        } else if gesture.is_some() {
+            step.output = path::without_queries(&step.output).into_owned();
         }
         is_shown && !self.address.is_empty()
     }

@@ -50,6 +50,8 @@ pub struct Element {
     pub url: String,
     /// The label of the control that brought it into view, which is empty if that label is data.
     pub opener: Option<Arc<str>>,
+    /// Its label names one of the task's people.
+    pub is_personal: bool,
 }
 
 /// The containers of an element.
@@ -77,16 +79,23 @@ impl Element {
     /// Its label, unless that may be data.
     pub fn name(&self) -> Option<&str> {
         let is_own = match self.kind {
+            _ if self.is_personal => return None,
             _ if self.within.in_data || self.links_to_record() => label::is_stock,
             // This is where an app shows who is signed in.
             _ if self.within.path.last().is_some_and(|it| it == "banner") && label::may_be_name(&self.label) => {
                 return None;
             }
+            // A contact, an assignee, a recipient. Only a toolbar is sure to hold commands.
+            "button" if !self.is_in_toolbar() && label::looks_like_name(&self.label) => return None,
             "link" | "treeitem" | "generic" if !self.within.in_navigation => label::is_familiar,
             "dialog" | "option" | "checkbox" | "radio" => label::is_familiar,
             _ => label::is_label,
         };
         is_own(&self.label).then_some(&self.label)
+    }
+
+    fn is_in_toolbar(&self) -> bool {
+        self.within.path.iter().any(|container| container.starts_with("toolbar") || container.starts_with("menubar"))
     }
 
     fn links_to_record(&self) -> bool {
@@ -198,6 +207,7 @@ fn read_tree(tree: &str, extent: Extent, into: &mut Snapshot) -> bool {
                     within: within.clone(),
                     url: String::new(),
                     opener: None,
+                    is_personal: false,
                 });
                 open = Some((line.depth, mark));
             }

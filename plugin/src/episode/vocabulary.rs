@@ -1,4 +1,5 @@
-//! The words that apps write their commands in. They are what tells `Generate Packing Slip` from `Message Smith`.
+//! The words that apps write their commands and errors in. They are what tells `Generate Packing Slip` from
+//! `Message Smith`, and `ledger is locked` from `dana is locked`.
 
 use crate::text::is_one_of;
 
@@ -18,7 +19,7 @@ const COMMON: &str = "a about accept access account action add admin advanced al
     your";
 
 /// A label that opens with one of these is a command.
-const VERBS: &str = "activate adjust allocate allow analyze annotate audit authorize backup block book calculate capture categorize \
+const VERBS: &str = "activate adjust agree allocate allow annotate audit authorize backup block book calculate capture categorize \
     checkout clone collapse combine compare compile complete compose compress configure connect convert crop \
     deactivate decline deny deploy disable disconnect dispatch distribute enable enroll enter escalate estimate \
     execute exit expand extract fetch finalize flag freeze fulfil fulfill generate get inspect install issue join \
@@ -36,7 +37,7 @@ const NOUNS: &str = "active activity address agenda agreement alert alt amount a
     default delivery department deposit device diagram directory discharge discount editor employee entries entry \
     error event external feed feedback final financial first flow full goal grade graph guide header health inactive \
     incident info insight internal into inventory job journal key label language last lead letter level license line \
-    live local manifest map master media medical meeting memo metric mode model module month monthly notebook offer \
+    live local manifest map master media medical meeting memo metric mode model module month monthly notebook offer okay \
     online opportunity package packing partner patient payroll payslip per period permission photo pipeline pivot \
     plan policies policy portal position presentation price private proposal public quarter quarterly query queue \
     quick quote range rate raw receipt recent reference reminder resource response result revenue role roster rule \
@@ -44,6 +45,32 @@ const NOUNS: &str = "active activity address agenda agreement alert alt amount a
     spreadsheet statement statistics step stock storage store subscription supplier support survey system tax theme \
     ticket time timeline timesheet today total transaction transcript trash type usage value vendor via video visit \
     voucher warehouse web week weekly without word work workflow worksheet year yearly";
+
+/// What an error's sentence may open with. Any other capitalised word there may be somebody's name.
+const OPENINGS: &str = "access account action all already amount an another any api argument at attribute authentication authorization bad \
+    balance binder booking both branch bucket call can can't cannot card catalog column command conflict connection \
+    could couldn't customer data database date denied did directory division do document duplicate each element empty \
+    endpoint entry expected export expression failed failure fatal field file flag folder for forbidden format function \
+    id illegal import in incorrect index input insufficient invalid invoice it item job key limit login malformed \
+    message method missing module must name no not nothing object one only operation option order package page parameter \
+    parse parser path payment permission please project query quota rate record refund refused rejected relation report \
+    request required reservation resource row run schema server service session sheet sorry status subquery syntax table \
+    target task that the there this ticket timeout token too tool transaction try type unable unauthorized undefined \
+    unexpected unknown unprocessable unrecognized unsupported upload usage use user validation value version warning we \
+    wrong you your";
+
+/// What holds any sentence together, and what errors say of things.
+const PROSE: &str = "a able about above absent after again against ago allowed also always am ambiguous anything are aren as \
+    available away be because been before being below between blocked body broken busy but by character could \
+    day didn disabled does doesn don down due during early either else enough even ever every exceed exist \
+    expire few forbid found frozen give given greater had has hasn have haven he hello help her here hey hi high \
+    him his hour how if instead is isn its just know large later least less like long look low make many match \
+    max maximum may me might min minimum minute much my near need negative neither never none nor null number \
+    often old once other our over own past pending positive present provide re read ready require same see set \
+    shall she short should since size small so some something soon specify still string such take tell than \
+    thank their them then these they those though through twice two under unique unless until upon us used using \
+    valid ve very wait want was wasn were what when where whether which while who whose why within won would \
+    write written yet zero ll";
 
 /// Chinese has no spaces, so these are looked for inside a word.
 const CHINESE: &str = "what’s 导出 导入 下载 上传 保存 编辑 删除 新建 打开 关闭 取消 确定 提交 搜索 设置 文件 更多 打印 分享 审批 报表 工具栏";
@@ -59,8 +86,20 @@ pub fn opens_command(word: &str) -> bool {
 pub fn is_known(word: &str) -> bool {
     opens_command(word)
         || forms(word).any(|word| is_one_of!(word, NOUNS) || is_one_of!(word, VERBS))
-        || ["tion", "tions"].iter().any(|ending| word.ends_with(ending))
+        || ["tion", "tions", "ize", "ify"].iter().any(|ending| word.ends_with(ending))
         || (!word.is_ascii() && CHINESE.split(' ').any(|common| word.contains(common)))
+}
+
+pub fn opens_error(word: &str) -> bool {
+    forms(word).any(|word| is_one_of!(word, OPENINGS))
+}
+
+/// Whether a word, in any of its forms, is one that says nothing of anybody.
+pub fn is_ordinary(word: &str) -> bool {
+    let is_listed = |word: &str| is_one_of!(word, PROSE) || is_known(word) || opens_error(word);
+    // What is left of a short name, such as `Ted`, is a word only by chance.
+    let stems = ["s", "es", "d", "ed", "ing", "ly"].into_iter().filter_map(|ending| word.strip_suffix(ending));
+    is_listed(word) || stems.filter(|stem| stem.len() > 3).any(is_listed)
 }
 
 /// A word, and its singular.
