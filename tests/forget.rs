@@ -147,18 +147,18 @@ fn a_warning_that_quoted_them_to_another_user_goes_too() {
 fn their_error_goes_from_the_warnings_of_tasks_that_have_ended_or_are_still_running() {
     let world = World::default();
     let first = world.task_in(scope("ada", Some("service")), "Ship it");
-    first.call("ship", json!({"mode": "x"}), Err("invalid argument: quokka mode is unsupported"));
+    first.call("ship", json!({"mode": "x"}), Err("invalid argument: warehouse mode is unsupported"));
     first.end(0.0);
     let [ended, running] = ["bo", "cy"].map(|user| world.task_in(scope(user, Some("service")), "Ship it"));
     for task in [&ended, &running] {
-        assert!(task.ask("ship", json!({"mode": "x"})).message.contains("quokka"));
+        assert!(task.ask("ship", json!({"mode": "x"})).message.contains("warehouse"));
         task.report("ship", json!({"mode": "x"}), Ok("shipped"));
     }
     ended.end(1.0);
 
     world.ttse(&["forget", "--user", "ada"]);
     running.end(1.0);
-    assert!(!world.stored().contains("quokka"));
+    assert!(!world.stored().contains("warehouse"));
     assert_eq!(world.ttse(&["report"])["total"]["warnings_tested"], 2);
 }
 

@@ -81,7 +81,7 @@ fn a_value_that_the_user_supplied_is_no_dead_end_or_remedy_unless_it_is_a_settin
 }
 
 #[test]
-fn one_users_error_is_not_quoted_to_another_user_of_the_account() {
+fn another_user_of_the_account_is_quoted_only_the_ordinary_words_of_an_error() {
     let world = World::default();
     let user = |name: &str| Scope { user: Some(name.into()), account: Some("desk".into()), ..Scope::workspace("w") };
     let task = world.task_in(user("u1"), "Raise my limit");
@@ -89,7 +89,7 @@ fn one_users_error_is_not_quoted_to_another_user_of_the_account() {
     task.end(0.0);
 
     let warning = world.task_in(user("u2"), "Raise my limit").ask("raise_limit", json!({})).message;
-    assert!(warning.ends_with("This exact call was rejected in an earlier task."), "{warning}");
+    assert_has(&warning, "rejected in an earlier task: \"? is in ?\"");
 }
 
 #[test]

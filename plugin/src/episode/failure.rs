@@ -162,7 +162,7 @@ fn is_verdict(message: &str) -> bool {
 fn says_passing(wording: &str) -> bool {
     pattern!(concat!(
         r"(?i-u)timed? ?out\b|timeout(?:error|exception)|too long to|took too long|etimedout|deadline exceeded|rate[ _-]?limit|too many (?:requests|connections)|throttl|quota exceeded",
-        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned|responded(?: with)?|failed)[[:punct:]\s]{0,3}(?:5\d\d|429|408)\b|internal (?:server )?error|bad gateway",
+        r"|(?:\A|http(?:/[\d.]+)?|status(?: code)?|error|code|returned|responded(?: with)?|failed)[[:punct:]\s]{0,3}(?:5[0-29]\d|429|408)\b|internal (?:server )?error|bad gateway",
         r"|unavailable|overloaded|temporar(?:y failure|ily)|try again (?:later|in)|please retry|econn|connection ?(?:\w+ )?(?:refused|reset|closed|aborted|lost|error|failed)",
         r"|lost connection|(?:can'?t|cannot|could not|failed to|unable to) (?:connect|resolve host)|gone away|broken pipe|network (?:error|is unreachable)|hang up",
         r"|deadlock|database is locked|interrupted|cancell?ed by|user (?:denied|rejected|doesn't want)",
@@ -171,7 +171,7 @@ fn says_passing(wording: &str) -> bool {
         r"|stale (?:nfs )?(?:file )?handle|(?:transport endpoint|socket) is not connected|no route to host|host (?:is )?unreachable|(?:host|network) is down",
         r"|network dropped|input/output error|too many open files|cannot allocate memory|no buffer space|could not get lock|network name is no longer",
         r"|\be(?:stale|notconn|hostunreach|hostdown|netunreach|netdown|netreset|again|busy|pipe|intr|io|mfile|nfile|nomem|nobufs)\b",
-        // In mail and FTP a 4xx reply means "not now". Over HTTP, 451 is a refusal for good.
+        // In mail and FTP a 4xx reply means "not now". Their 55x, and 451 over HTTP, are refusals for good.
         r"|(?:smtp|ftp)[ -~]{0,40}\b4(?:2[156]|5[0-5])\b|\A[[:punct:]\s]*(?:error[[:punct:]\s]*)?4(?:2[156]|5[024])\b|\b4[0-9][0-9][ ,-]+(?:b')?4\.[0-9]\.[0-9]",
         r"|local error in processing|gr[ae]ylist|service not available",
         // A server that is starting, stopping or failing over.

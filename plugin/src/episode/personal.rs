@@ -60,19 +60,10 @@ impl<'a> Personal<'a> {
         };
         let given = OnceCell::new();
         let is_given = |word: &str| given.get_or_init(|| gather(values(call, args))).contains(&word.to_lowercase());
-        let names: Vec<&str> =
-            unusual(signature).filter(|word| !is_tools(word) && (is_given(word) || self.has(word))).collect();
-        if names.is_empty() {
-            return signature.to_owned();
-        }
-        let mask = |piece: &str| {
-            let word = piece.trim_end_matches(|c| !is_letter(c));
-            if names.contains(&word) { piece.replacen(word, "?", 1) } else { piece.to_owned() }
-        };
-        let masked: String = signature.split_inclusive(|c| !is_letter(c)).map(mask).collect();
-        let chinese = names.iter().filter(|name| name.starts_with(is_han));
-        let masked = chinese.fold(masked, |masked, name| masked.replace(name, "?"));
-        pattern!(r"\?(?:[ '_-]?\?)+").replace_all(&masked, "?").into_owned()
+        // `gzip: x: No such file` begins with who is speaking.
+        let speaker =
+            signature.split_once(": ").map(|(speaker, _)| speaker).filter(|_| call.language == Language::Shell);
+        mask(signature, |word| speaker != Some(word) && !is_tools(word) && (is_given(word) || self.has(word)))
     }
 
     fn has(&self, word: &str) -> bool {
@@ -92,6 +83,26 @@ impl<'a> Personal<'a> {
         let shown = steps.flat_map(|step| field.captures_iter(head(&step.output, READ_BYTES)));
         said.chain(scope.user.as_deref()).chain(given).chain(shown.filter_map(|found| Some(found.get(1)?.as_str())))
     }
+}
+
+/// A signature with `?` for every word that could be a name, whoever supplied it.
+pub fn mask_all(signature: &str) -> String {
+    mask(signature, |_| true)
+}
+
+fn mask(signature: &str, is_name: impl Fn(&str) -> bool) -> String {
+    let names: Vec<&str> = unusual(signature).filter(|word| is_name(word)).collect();
+    if names.is_empty() {
+        return signature.to_owned();
+    }
+    let mask = |piece: &str| {
+        let word = piece.trim_end_matches(|c| !is_letter(c));
+        if names.contains(&word) { piece.replacen(word, "?", 1) } else { piece.to_owned() }
+    };
+    let masked: String = signature.split_inclusive(|c| !is_letter(c)).map(mask).collect();
+    let chinese = names.iter().filter(|name| name.starts_with(is_han));
+    let masked = chinese.fold(masked, |masked, name| masked.replace(name, "?"));
+    pattern!(r"\?(?:[ '_-]?\?)+").replace_all(&masked, "?").into_owned()
 }
 
 fn gather<'a>(texts: impl IntoIterator<Item = &'a str>) -> FxHashSet<String> {
@@ -118,11 +129,14 @@ fn unusual(text: &str) -> impl Iterator<Item = &str> {
     let words: Vec<&str> = text.split(|c| !is_letter(c)).filter(|word| !word.is_empty()).collect();
     let spaced = (0..words.len()).filter_map(move |at| {
         let (word, next) = (words[at], words.get(at + 1).copied().unwrap_or_default());
-        // `Rebook my flight` is a verb and a noun, and `the okafor account` has a name in it.
+        // `Rebook my flight` is a verb and a noun, while `the okafor account` and `the dana reyes case` hold names.
         let is_plain = match at.checked_sub(1) {
             None => is_article(next),
             Some(before) => {
-                is_article(words[before]) && word.starts_with(char::is_lowercase) && !record::names_records(next)
+                is_article(words[before])
+                    && word.starts_with(char::is_lowercase)
+                    && !record::names_records(next)
+                    && (next.len() < 2 || vocabulary::is_ordinary(next))
             }
         };
         (word.len() > 1 && !is_plain && !vocabulary::is_ordinary(word)).then_some(word)

@@ -60,17 +60,22 @@ const OPENINGS: &str = "access account action all already amount an another any 
     wrong you your";
 
 /// What holds any sentence together, and what errors say of things.
-const PROSE: &str = "a able about above absent after again against ago allowed also always am ambiguous anything are aren as \
-    available away be because been before being below between blocked body broken busy but by character could \
-    day didn disabled does doesn don down due during early either else enough even ever every exceed exist \
-    expire few forbid found frozen give given greater had has hasn have haven he hello help her here hey hi high \
-    him his hour how if instead is isn its just know large later least less like long look low make many match \
-    max maximum may me might min minimum minute much my near need negative neither never none nor null number \
-    often old once other our over own past pending positive present provide re read ready require same see set \
-    shall she short should since size small so some something soon specify still string such take tell than \
-    thank their them then these they those though through twice two under unique unless until upon us used using \
-    valid ve very wait want was wasn were what when where whether which while who whose why within won would \
-    write written yet zero ll";
+const PROSE: &str = "a able about above absent after again against ago allowed also always am ambiguous anything \
+    archived are aren array as available away backlog basic be because been before being below between binary \
+    blocked body bonus boolean boundary box broken buffer busy but by byte cache capacity character charge checksum \
+    child closed commit compatible constraint container corrupt could count country credential day deadline decimal \
+    dependency deprecated destination didn digit disabled disk does doesn domain don down due duration during early \
+    either eligible else enough even ever every exceed exist expire express fee few forbid foreign found frozen fund \
+    gift give given greater had has hasn have haven he hello help her here hey hi high him his host hour how \
+    identifier if instead integer interval is isn its just kind know large later least length less like ll long look \
+    low mailbox make many match max maximum may me memory might min minimum minute much my near need negative \
+    neither network never node none nor null number numeric often old once other our over overdue overflow own owner \
+    paid parent past pattern pending port positive premium present protected provide quantity re read ready \
+    recipient region regular remote repository require room root same scope see sent set shall she short should \
+    signature since size small so sold some something soon specify standard state still string subject such symbolic \
+    take tell than thank their them then these they those though threshold through timestamp topic twice two under \
+    unique unit unless unpaid until upon url us used using valid variable ve very volume wait want was wasn weight \
+    were what when where whether which while who whose why within won would write written yet zero zone";
 
 /// Chinese has no spaces, so these are looked for inside a word.
 const CHINESE: &str = "what’s 导出 导入 下载 上传 保存 编辑 删除 新建 打开 关闭 取消 确定 提交 搜索 设置 文件 更多 打印 分享 审批 报表 工具栏";

@@ -18,8 +18,7 @@ use crate::asset::terms;
 use crate::bank::draft::{Draft, Editor, Testimony};
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Ledger, Shelf};
-use crate::episode::failure::Failure;
-use crate::episode::{Episode, catalogue};
+use crate::episode::{Episode, catalogue, personal};
 use crate::evolve::attribution;
 use crate::verify;
 use crate::verify::repeat::Trail;
@@ -128,9 +127,10 @@ fn note_rejections(
         if let Some(key) = trail.key_of_rejection(step) {
             rejected.insert(key);
             // The account's next user may make the same call, and this one's error may be about them alone.
-            let signature =
-                |failure: &Failure| if episode.shares_account() { String::new() } else { failure.signature.clone() };
-            let failure = step.failure.as_ref().map(|failure| Failure { signature: signature(failure), ..*failure });
+            let mut failure = step.failure.clone();
+            if let Some(failure) = failure.as_mut().filter(|_| episode.shares_account()) {
+                failure.signature = personal::mask_all(&failure.signature);
+            }
             ledger.set_rejection(episode, key, failure.as_ref())?;
         } else if step.succeeded() {
             for key in [step.fingerprint, trail.key(step.fingerprint)] {

@@ -153,9 +153,6 @@ impl Repeats {
             Cause::Unready => then.successes == self.counts.successes,
             _ => then.changes == self.counts.changes,
         };
-        still_holds.then(|| match failure.signature.as_str() {
-            "" => format!("This exact call was rejected {when}"),
-            error => format!("This exact call was rejected {when}: {}", wording::quoted(error)),
-        })
+        still_holds.then(|| format!("This exact call was rejected {when}: {}", wording::quoted(&failure.signature)))
     }
 }
