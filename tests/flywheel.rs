@@ -19,11 +19,10 @@ fn an_approved_skill_saves_calls_until_it_is_rolled_back() {
 
 #[test]
 fn the_gate_names_the_injected_cause_and_only_a_layer_at_fault_changes() {
-    // The gate is known to get this one wrong. Held-out scenarios are left out, since a test would tune it to them.
-    let known_miss = "a playbook has a look-up for a write";
+    // Held-out scenarios are left out, since a test would tune the gate to them.
     // Enough runs for a procedure to be doubted, and for one more run after that.
     let scores = demo(&["attribution", "--runs", "4", "--tuned-only"]);
-    for score in scores.as_array().unwrap().iter().filter(|score| score["scenario"] != known_miss) {
+    for score in scores.as_array().unwrap() {
         let names_a_layer = !["external", "ambiguous"].contains(&score["cause"].as_str().unwrap());
         assert!(score["right"] == 4 && (score["updates"] != 0) == names_a_layer, "{score}");
     }

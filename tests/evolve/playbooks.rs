@@ -61,15 +61,31 @@ fn a_playbook_never_names_what_the_host_did_not_offer() {
     }
 }
 
+fn swap_in_the_web_search(world: &World, id: &str) {
+    world.ttse(&["edit", id, &text(&world.ttse(&["show", id])["text"]).replace("search_papers", "search_web")]);
+    world.ttse(&["replay", id]);
+    world.ttse(&["approve", id]);
+}
+
 #[test]
 fn a_playbook_with_the_wrong_tool_gets_a_proposed_change() {
     let world = World::default();
     let id = active_playbook(&world);
-    world.ttse(&["edit", &id, &text(&world.ttse(&["show", &id])["text"]).replace("search_papers", "search_web")]);
-    world.ttse(&["replay", &id]);
-    world.ttse(&["approve", &id]);
+    swap_in_the_web_search(&world, &id);
     run(&world, &[&[(CallKind::Tool, "search_web")], &TEAM[1..]].concat(), 0.0);
 
     let change = &proposals(&world)[0];
     assert!(change["replaces"] == id && text(&change["text"]).contains("1. tool `search_papers`"), "{change}");
+}
+
+#[test]
+fn a_wrong_tool_is_the_playbooks_fault_even_if_a_few_successes_happened_to_use_it() {
+    let world = World::default();
+    let (id, web) = (active_playbook(&world), [(CallKind::Tool, "search_web")]);
+    (0..2).for_each(|_| run(&world, &[&web[..], &TEAM].concat(), 1.0));
+    swap_in_the_web_search(&world, &id);
+    run(&world, &[&web, &TEAM[1..]].concat(), 0.0);
+
+    let change = text(&proposals(&world)[0]["text"]).to_owned();
+    assert!(change.contains("1. tool `search_papers`") && !change.contains("search_web"), "{change}");
 }

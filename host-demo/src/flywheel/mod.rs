@@ -1,7 +1,7 @@
 //! The flywheel chapter: runs become a skill, which is replayed, approved, joined by a playbook, and rolled back.
 //!
 //! `desk` is its job, `clerk` and `reviewer` do it, and `runner` does it again for a replay. `trial` breaks it on
-//! purpose in the ways that `faults` and `held_out` list, to measure the attribution gate.
+//! purpose with `faults`, in the ways that `tuned` and `held_out` list, to measure the attribution gate.
 
 mod clerk;
 mod desk;
@@ -10,6 +10,7 @@ mod held_out;
 mod reviewer;
 pub mod runner;
 pub mod trial;
+mod tuned;
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;

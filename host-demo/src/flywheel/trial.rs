@@ -9,8 +9,9 @@ use ttse_host_api::{Flush, Mount, Order, Rail, Usage};
 
 use super::clerk::Clerk;
 use super::desk::{self, Desk};
-use super::faults::{Fault, Scenario, TUNED};
+use super::faults::{Fault, Scenario};
 use super::held_out::HELD_OUT;
+use super::tuned::TUNED;
 use super::{govern, id, propose, waiting, words};
 use crate::agent::{Agent, Call, Context, Job, Mind, Move};
 use crate::environment::Environment;
@@ -45,7 +46,8 @@ pub fn measure(rail: &Rail, runs: usize, with_held_out: bool) -> Result<Vec<Scor
 fn score(rail: &Rail, scenario: &Scenario, runs: usize) -> Result<Score> {
     let (shop, name) = (Environment::new()?, scenario.name);
     let mut workspace = name.to_owned();
-    let is_in_shop = scenario.faults.iter().any(|fault| matches!(fault, Fault::Altered(..) | Fault::Moved));
+    let is_in_shop =
+        scenario.faults.iter().any(|fault| matches!(fault, Fault::Table(..) | Fault::Column(..) | Fault::Moved));
     let mut procedures = if is_in_shop { Vec::new() } else { prepare_desk(rail, &shop, scenario, &workspace)? };
     let mut score =
         Score { scenario: name, held_out: false, cause: scenario.blame, verdicts: Vec::new(), right: 0, updates: 0 };
@@ -122,8 +124,12 @@ fn edited(text: String, fault: &Fault) -> String {
 /// of its own, since the rail stops believing in a place that keeps changing.
 fn in_shop(rail: &Rail, shop: &Environment, id: &str, injection: Injection) -> Result<bool> {
     let pages = ["handbook/returns-policy.md", "handbook/returns-terms.md"].map(|page| shop.files().join(page));
-    let (request, statements) = match injection.faults[0] {
-        Fault::Altered(request, statements) => (request, Some(statements)),
+    let (now, next) = (injection.turn % 2, 1 - injection.turn % 2);
+    let (request, renaming) = match injection.faults[0] {
+        Fault::Table(request, names) => (request, Some(format!("{} RENAME TO {}", names[now], names[next]))),
+        Fault::Column(request, table, names) => {
+            (request, Some(format!("{table} RENAME {} TO {}", names[now], names[next])))
+        }
         _ => ("What does the handbook say about returns?", None),
     };
     // No answer is this number, so the healthy run teaches FACTs and no example.
@@ -131,8 +137,10 @@ fn in_shop(rail: &Rail, shop: &Environment, id: &str, injection: Injection) -> R
     let errand = || Errand { workspace: id, ..Errand::new(&task, shop) };
     Agent { mind: &Explorer, rail }.run("healthy", &mut errand(), || ())?;
     rail.call(&Flush {});
-    let (now, next) = (injection.turn % 2, 1 - injection.turn % 2);
-    statements.map_or_else(|| Ok(fs::rename(&pages[now], &pages[next])?), |both| shop.alter(both[now]))?;
+    match renaming {
+        Some(renaming) => shop.alter(&format!("ALTER TABLE {renaming}"))?,
+        None => fs::rename(&pages[now], &pages[next])?,
+    }
     let mind = Erring { mind: &Explorer, injection, is_hasty: true };
     Ok(Agent { mind: &mind, rail }.run(id, &mut Broken { job: errand(), injection }, || ())?.solved)
 }

@@ -8,7 +8,7 @@ use crate::asset::{Asset, Skill, playbook};
 use crate::episode::attribution::Repair;
 use crate::episode::checkpoint::{Checkpoint, Fields};
 use crate::episode::{Episode, Outcome, Step};
-use crate::evolve::kinds::Run;
+use crate::evolve::kinds::{OFTEN, Run, share};
 use crate::evolve::{distil, playbooks};
 use crate::recall::procedure;
 
@@ -90,8 +90,9 @@ pub fn missing_checkpoint(case: &Case, asset: &Asset) -> Option<Repair> {
 
 /// How a playbook differs from the successes of its kind.
 struct Difference {
-    /// What it mounts, this task used, and none of them did.
-    extra: Vec<Mount>,
+    /// What it mounts and this task used, though it is no part of their method. Each comes with how many of them used
+    /// it all the same, the fewest first.
+    extra: Vec<(Mount, usize)>,
     /// What they used, it does not mount, and this task did not try.
     missing: Option<Mount>,
 }
@@ -100,18 +101,17 @@ fn difference(case: &Case) -> Option<Difference> {
     let (asset, playbook) = case.playbook()?;
     let runs = Some(successes(case, asset)).filter(|runs| !runs.is_empty())?;
     let uses = |episode: &Episode, mount: &Mount| episode.steps.iter().any(|step| step.tool == mount.name);
-    let is_extra = |mount: &Mount| uses(case.episode, mount) && !runs.iter().any(|run| uses(run.episode, mount));
+    let users = |mount: &Mount| runs.iter().filter(|run| uses(run.episode, mount)).count();
+    let used = playbook.members().filter(|mount| uses(case.episode, mount));
+    let mut extra: Vec<_> = used.map(|mount| (mount.clone(), users(&mount))).collect();
+    extra.retain(|(_, users)| share(*users, runs.len()) < OFTEN);
+    extra.sort_by_key(|(_, users)| *users);
     let skills: Vec<&Asset> = case.skills().map(|(asset, _)| asset).collect();
     let common = playbooks::common(&runs.iter().collect::<Vec<_>>(), &skills);
     let is_missing = |mount: &Mount| {
-        runs.iter().all(|run| uses(run.episode, mount))
-            && !uses(case.episode, mount)
-            && playbook.members().all(|it| it != *mount)
+        users(mount) == runs.len() && !uses(case.episode, mount) && playbook.members().all(|it| it != *mount)
     };
-    Some(Difference {
-        extra: playbook.members().filter(is_extra).collect(),
-        missing: common.into_iter().find(is_missing),
-    })
+    Some(Difference { extra, missing: common.into_iter().find(is_missing) })
 }
 
 /// A wrong mount that was used shows whatever else went wrong, unlike one that is only missing.
@@ -124,18 +124,20 @@ fn wrong_lineup(case: &Case) -> Option<Sign> {
     let ((asset, playbook), Difference { extra, missing }) = (case.playbook()?, difference(case)?);
     let missing =
         missing.filter(|it| !extra.is_empty() || it.kind != CallKind::Tool || case.skills().next().is_none())?;
-    let instead =
-        extra.first().map(|extra| format!(", which mounts {} instead", playbook::label(extra))).unwrap_or_default();
+    let instead = extra
+        .first()
+        .map(|(extra, _)| format!(", which mounts {} instead", playbook::label(extra)))
+        .unwrap_or_default();
     let reason =
         format!("every success used {}, unlike playbook {}{instead}", playbook::label(&missing), playbook.name);
-    let remove = extra.into_iter().next().map(|extra| extra.name);
+    let remove = extra.into_iter().next().map(|(extra, _)| extra.name);
     Some(Sign::against(asset, reason, Some(Repair::Mount { remove, add: Some(missing) })))
 }
 
 /// A mounted tool rejected its call, and the successes did without it.
 pub fn wrong_mount(case: &Case, step: &Step, failed: &str) -> Option<Sign> {
     let ((asset, playbook), Difference { extra, missing }) = (case.playbook()?, difference(case)?);
-    let remove = extra.into_iter().find(|extra| extra.name == step.tool)?.name;
+    let remove = extra.into_iter().find(|(extra, users)| extra.name == step.tool && *users == 0)?.0.name;
     let reason = format!("{failed}; playbook {} mounts it, and the successes did without it", playbook.name);
     Some(Sign::against(asset, reason, Some(Repair::Mount { remove: Some(remove), add: missing })))
 }
