@@ -14,6 +14,7 @@ mod hosts;
 mod hybrid;
 mod import;
 mod inputs;
+mod layers;
 mod llm;
 mod loading;
 mod ontology;
