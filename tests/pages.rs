@@ -313,7 +313,7 @@ fn a_bare_time_out_under_a_dialog_is_the_dialogs_doing_and_doubts_nothing() {
 fn a_bare_time_out_under_an_overlay_that_is_no_dialog_doubts_nothing() {
     let world = World::default();
     learn_toolbar(&world);
-    for sign in [r#"button "Got it""#, r#"button "Accept all cookies""#, r#"link "×""#, "progressbar"] {
+    for sign in [r#"button "Got it""#, r#"button "Reject optional cookies""#, r#"link "×""#, "progressbar"] {
         let task = world.task(REQUEST);
         open(&task, &format!("{TOOLBAR}\n- generic [ref=e8]:\n  - {sign} [ref=e9]"));
         let note = task.call("browser_click", json!({"ref": "e3"}), Err("TimeoutError: Timeout 5000ms exceeded."));

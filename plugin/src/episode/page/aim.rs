@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::snapshot::Element;
 use super::{Page, label};
+use crate::episode::call::Language;
 use crate::episode::failure::{Cause, Failure};
 use crate::text::{head, is_one_of, pattern, words};
 
@@ -33,7 +34,10 @@ pub enum Gesture {
 }
 
 /// None for a tool that is not a browser's, such as `fill_order`.
-pub fn gesture(tool: &str) -> Option<Gesture> {
+pub fn gesture(tool: &str, language: Language) -> Option<Gesture> {
+    if language != Language::Fields {
+        return None;
+    }
     let own = tool.rsplit("__").next().unwrap_or(tool);
     let is = |matches: fn(&str) -> bool| words(own).any(matches);
     let gesture = match () {

@@ -52,7 +52,7 @@ pub fn looks_like_name(text: &str) -> bool {
 /// Whether a label is that of a control which gets rid of a notice, a tour or a request for consent.
 pub fn dismisses(text: &str) -> bool {
     pattern!(concat!(
-        r"(?i-u)\A(?:(?:close|dismiss|skip|accept|reject|decline|allow|agree)(?: (?:all|cookies|tour|banner|notice|popup|this))*",
+        r"(?i-u)\A(?:(?:close|dismiss|skip|accept|reject|decline|allow|agree)(?: (?:all|only|optional|necessary|essential|cookies|tour|banner|notice|popup|this))*",
         r"|(?:ok(?:ay)?,? )?got it|ok(?:ay)?|i (?:agree|accept|understand)|not now|no,? thanks|(?:maybe |remind me )?later|x",
         r"|(?u:[×✕✖]|关闭|我?知道了|跳过|同意|接受))[.!]?\z"
     ))

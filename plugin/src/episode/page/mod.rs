@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::call::{Call, Effect, Language, Mention, path};
+use super::call::{Call, Effect, Mention, path};
 use super::feature::Feature;
 use super::personal::Personal;
 use super::secret::MASK;
@@ -92,7 +92,7 @@ enum Dialog {
 impl Page {
     /// Reads a call to the browser against this page. Its arguments lose their handles.
     pub fn read_call(&self, tool: &str, args: &mut Value, call: &mut Call) {
-        let Some(gesture) = aim::gesture(tool).filter(|_| call.language == Language::Fields) else { return };
+        let Some(gesture) = aim::gesture(tool, call.language) else { return };
         if let Some(Value::String(url)) = args.get_mut("url") {
             *url = path::without_queries(url).into_owned();
         }
@@ -127,7 +127,7 @@ impl Page {
     /// Follows a step, and leaves a summary in the place of its result. Returns whether it showed any of the page.
     /// `whole` says that none of the result was cut.
     pub fn follow(&mut self, step: &mut Step, whole: bool, personal: &Personal) -> bool {
-        let gesture = aim::gesture(&step.tool).filter(|_| step.language == Language::Fields);
+        let gesture = aim::gesture(&step.tool, step.language);
         let aim = step.scene.as_ref().and_then(|scene| scene.aims.first());
         let is_our_file = || self.file.as_ref().is_some_and(|file| step.args.to_string().contains(file));
         if gesture.is_none() && !is_our_file() {
