@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 use ttse_host_api::{Host, Scope};
+use ttse_plugin::Checkout;
 use ttse_plugin::Rail;
 use ttse_plugin::bank::Bank;
 use ttse_plugin::config::{Config, ConfigError};
@@ -83,7 +84,7 @@ impl Context {
             // As from a shell variable that is not set.
             Some(blank) if blank.trim().is_empty() => anyhow::bail!("--workspace is empty; give it a name"),
             Some(workspace) => workspace.clone(),
-            None => workspace_of(&std::env::current_dir()?),
+            None => Checkout::of(&std::env::current_dir()?).workspace,
         };
         Ok(Scope { workspace, user: self.user.clone(), account: self.account.clone(), version: None })
     }
@@ -111,11 +112,6 @@ impl Context {
 pub fn person() -> String {
     // A container may run under a number that no account has.
     whoami::username().unwrap_or_else(|_| "a person".to_owned())
-}
-
-/// A folder's workspace: the full path of its repository, or else of itself.
-pub fn workspace_of(folder: &std::path::Path) -> String {
-    crate::checkout::Checkout::of(folder).workspace
 }
 
 /// A path or a URL that means the same in any folder.

@@ -1,6 +1,5 @@
 //! The `ttse` command. Each command parses its arguments, calls the engine and prints.
 
-mod checkout;
 mod command;
 mod console;
 mod context;

@@ -28,4 +28,4 @@ pub mod text;
 pub mod verify;
 
 pub use rail::Rail;
-pub use rail::conversation::{Conversations, Ending, Site};
+pub use rail::conversation::{Checkout, Conversations, Ending, Site};

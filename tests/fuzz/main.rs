@@ -59,7 +59,7 @@ fn call(world: &World, tool: &str, args: Value, output: &str) {
 
 fn import(world: &World, name: &str, text: &str) {
     std::fs::write(world.path(name), text).unwrap();
-    let inputs = Inputs::find(&[world.path(name)], fresh_scope(), None).unwrap();
+    let inputs = Inputs::find(&[world.path(name)], fresh_scope(), true).unwrap();
     learn::learn(world.rail.bank().unwrap(), &Config::default(), &inputs, &mut |_| {}).unwrap();
 }
 

@@ -145,6 +145,34 @@ fn a_claude_code_transcript_gives_a_task_for_each_prompt() {
 }
 
 #[test]
+fn a_transcript_leaves_no_more_of_the_files_than_the_hooks_do() {
+    let world = World::default();
+    write(&world, "project/.git/HEAD", "");
+    let (file, content) = (world.path("project/src/plan.md"), "the merger is in spring");
+    let calls = [
+        ("Read", json!({"file_path": file}), format!("1\t{content}")),
+        ("Edit", json!({"file_path": file, "old_string": "autumn", "new_string": content}), content.to_owned()),
+        ("Write", json!({"file_path": file, "content": content}), "ok".to_owned()),
+        ("Grep", json!({"pattern": "spring", "output_mode": "content"}), format!("src/plan.md:1:{content}")),
+        ("Bash", json!({"command": "cat src/plan.md"}), content.to_owned()),
+        ("TodoWrite", json!({"todos": [content]}), "ok".to_owned()),
+    ];
+    let entry = |role: &str, content: Value| json!({"type": role, "sessionId": "s1", "cwd": world.path("project"), "message": {"role": role, "content": content}});
+    let mut transcript = vec![entry("user", json!("Update the plan"))];
+    for (tool, input, output) in calls {
+        transcript.push(entry("assistant", json!([{"type": "tool_use", "id": tool, "name": tool, "input": input}])));
+        transcript.push(entry("user", json!([{"type": "tool_result", "tool_use_id": tool, "content": output}])));
+    }
+    write(&world, "s1.jsonl", lines(&transcript));
+
+    assert_eq!(world.ttse(&["learn", "s1.jsonl"])["problems"]["count"], 0);
+
+    let steps = &episodes(&world)[0].steps;
+    assert_eq!((steps.len(), &steps[0].args), (5, &json!({"file_path": "src/plan.md"})));
+    assert!(!world.stored().contains("merger"));
+}
+
+#[test]
 fn a_workswarm_bank_brings_its_facts_and_tips_and_later_its_retirements() {
     let world = World::default();
     let fact =

@@ -8,7 +8,7 @@ use ttse_plugin::bank::Bank;
 use ttse_plugin::import::learn::{Summary, learn};
 use ttse_plugin::import::{Inputs, Progress};
 
-use crate::context::{Context, workspace_of};
+use crate::context::Context;
 
 #[derive(clap::Args)]
 pub struct Learn {
@@ -33,7 +33,7 @@ impl Learn {
 
 /// A transcript belongs to the folder that it ran in, unless a workspace is named.
 pub fn inputs(files: &[PathBuf], context: &Context) -> Result<Inputs> {
-    Ok(Inputs::find(files, context.scope()?, context.workspace.is_none().then_some(workspace_of))?)
+    Ok(Inputs::find(files, context.scope()?, context.workspace.is_some())?)
 }
 
 /// Shows a bar on a terminal, and each problem on standard error as it is met.

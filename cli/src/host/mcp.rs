@@ -10,11 +10,11 @@ use rmcp::schemars::{self, JsonSchema};
 use rmcp::{Json, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde::{Deserialize, Serialize};
 use ttse_host_api::{PostTask, PreTask, SCORES, Scope};
+use ttse_plugin::Checkout;
 use ttse_plugin::Rail;
 use ttse_plugin::config::Config;
 use ttse_plugin::induce::proposal;
 
-use crate::checkout::Checkout;
 use crate::context::Context;
 
 const INSTRUCTIONS: &str = "Experience from earlier tasks in this workspace. Call ttse_consult when you start a task, \

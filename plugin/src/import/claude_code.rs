@@ -1,12 +1,16 @@
 //! Claude Code's transcripts: an entry on each line, around an Anthropic message. As with its hooks, each prompt
 //! starts a task and the session is their conversation. Nothing says whether a task succeeded.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 use ttse_host_api::Scope;
 
 use super::Inputs;
 use super::run::{self, Recorder};
+use crate::rail::conversation::{Checkout, Site};
 use crate::text::pattern;
 
 /// More agents than this never work at once, so the oldest has finished.
@@ -50,7 +54,10 @@ impl Transcript {
             // A resumed session may open in the middle of a task.
             self.open.entry(agent.clone()).or_insert_with(|| begin(line, entry, inputs));
         }
-        self.open.get_mut(&agent)?.message_at(&message, run::time(&entry["timestamp"]));
+        let recorder = self.open.get_mut(&agent)?;
+        let folder = Path::new(entry["cwd"].as_str().unwrap_or("/"));
+        recorder.site = Some(Arc::new(Site::new(Checkout::of(folder).root, folder)));
+        recorder.message_at(&message, run::time(&entry["timestamp"]));
         ended
     }
 
@@ -61,9 +68,8 @@ impl Transcript {
 }
 
 fn begin(line: usize, entry: &Value, inputs: &Inputs) -> Recorder {
-    let own =
-        inputs.workspace_of.zip(entry["cwd"].as_str()).map(|(workspace_of, folder)| workspace_of(folder.as_ref()));
-    let workspace = own.unwrap_or_else(|| inputs.scope.workspace.clone());
+    let own = entry["cwd"].as_str().filter(|_| !inputs.is_workspace_named);
+    let workspace = own.map_or_else(|| inputs.scope.workspace.clone(), |own| Checkout::of(own.as_ref()).workspace);
     let mut recorder = Recorder::new(line, Scope { workspace, ..inputs.scope.clone() });
     recorder.flags_errors = true;
     recorder.run.begin.task = run::name(&entry["uuid"]).unwrap_or_default();

@@ -31,8 +31,8 @@ pub struct Inputs {
     files: Vec<Input>,
     /// For what names no scope of its own.
     scope: Scope,
-    /// The workspace of a folder that a transcript ran in. Without it, transcripts go to the default scope.
-    workspace_of: Option<fn(&Path) -> String>,
+    /// A person named the workspace. Otherwise a transcript belongs to the repository that it ran in.
+    is_workspace_named: bool,
 }
 
 struct Input {
@@ -77,11 +77,7 @@ impl std::fmt::Display for Problem {
 
 impl Inputs {
     /// The named files, and the logs and documents in the named folders, by name. It fails on a path that is not there.
-    pub fn find(
-        paths: &[PathBuf],
-        scope: Scope,
-        workspace_of: Option<fn(&Path) -> String>,
-    ) -> Result<Self, walkdir::Error> {
+    pub fn find(paths: &[PathBuf], scope: Scope, is_workspace_named: bool) -> Result<Self, walkdir::Error> {
         let mut files = Vec::new();
         for root in paths {
             let is_wanted = |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_passed_over(entry.path());
@@ -99,7 +95,7 @@ impl Inputs {
                 files.push(Input { path, is_named });
             }
         }
-        Ok(Self { files, scope, workspace_of })
+        Ok(Self { files, scope, is_workspace_named })
     }
 
     pub fn bytes(&self) -> u64 {

@@ -1,5 +1,7 @@
 //! A recorded run, as the hook messages that its host would have sent. Only the fields named here are ever read.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use serde_json::Value;
 use ttse_host_api::{CallKind, PostTask, PostTool, PreTask, PreTool, SCORES, Scope, Usage};
@@ -7,6 +9,7 @@ use ttse_host_api::{CallKind, PostTask, PostTool, PreTask, PreTool, SCORES, Scop
 use super::{Item, anthropic, openai};
 use crate::clock::Time;
 use crate::episode::failure::looks_failed;
+use crate::rail::conversation::{Ending, Site, evidence};
 use crate::text::head;
 
 /// More than a task reads of any text, so that it still knows when a result was cut.
@@ -51,6 +54,8 @@ pub struct Recorder {
     bytes: usize,
     /// The format marks every failed result, so that content need not be judged.
     pub flags_errors: bool,
+    /// Where a coding agent is working. As in its hooks, only the evidence in its calls is kept.
+    pub site: Option<Arc<Site>>,
 }
 
 /// A call with no result yet.
@@ -60,6 +65,7 @@ struct Waiting {
     /// The number of the reply that made it.
     reply: usize,
     call: PreTool,
+    site: Option<Arc<Site>>,
 }
 
 pub fn is_message(record: &Value) -> bool {
@@ -169,13 +175,15 @@ impl Recorder {
         // An id that an earlier reply left unanswered now means this call.
         let id = name(id).unwrap_or_default();
         self.waiting.retain(|waiting| waiting.id != id || waiting.reply == self.replies);
-        self.waiting.push(Waiting { id, reply: self.replies, call: call.clone() });
+        self.waiting.push(Waiting { id, reply: self.replies, call: call.clone(), site: self.site.clone() });
+        self.run.end.answer = None;
+        let kept = self.site.as_ref().map(|site| evidence::of_call(&call, site).into_iter().next());
+        let Some(call) = kept.unwrap_or(Some(call)) else { return };
         self.push(call.args.to_string().len(), Event::Call(call));
         if !self.reply.0.is_empty() {
             self.run.events[self.reply.1..].rotate_right(1);
             self.reply.1 += 1;
         }
-        self.run.end.answer = None;
     }
 
     /// Notes that the calls that follow belong to no message.
@@ -193,13 +201,17 @@ impl Recorder {
             self.results_without_call += 1;
             return;
         };
-        let PreTool { tool, args, call_id, kind, .. } = self.waiting.remove(at).call;
+        let Waiting { call: PreTool { tool, args, call_id, kind, .. }, site, .. } = self.waiting.remove(at);
         let output = text(content);
         let error = error.unwrap_or_else(|| !self.flags_errors && looks_failed(&output));
-        self.push(
-            output.len(),
-            Event::Result(PostTool { task: String::new(), tool, args, output, error, call_id, kind }),
-        );
+        let result = PostTool { task: String::new(), tool, args, output, error, call_id, kind };
+        let kept = match site {
+            Some(site) => {
+                evidence::of_result(&PostTool { error: evidence::has_failed(&result, Ending::Stated), ..result }, &site)
+            }
+            None => vec![result],
+        };
+        kept.into_iter().for_each(|result| self.push(result.output.len(), Event::Result(result)));
     }
 
     fn push(&mut self, bytes: usize, event: Event) {

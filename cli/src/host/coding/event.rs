@@ -7,10 +7,9 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ttse_host_api::{CallKind, PostTool, PreTool, Scope, Verdict};
-use ttse_plugin::{Conversations, Site};
+use ttse_plugin::{Checkout, Conversations, Site};
 
 use super::{Agent, result, workdir};
-use crate::checkout::Checkout;
 
 /// Both agents cut longer context.
 const CONTEXT_CHARS: usize = 10_000;

@@ -9,10 +9,8 @@ use super::event::Event;
 /// The output as text, whether the agent calls it an error, and how much the agent knows of that.
 pub fn read(agent: Agent, event: &Event) -> (String, bool, Ending) {
     let response = &event.tool_response;
-    let is_unfinished = event.is_interrupt == Some(true)
-        || response["interrupted"] == true
-        || response["backgroundTaskId"].is_string()
-        || event.tool_input["run_in_background"] == true;
+    let is_unfinished =
+        event.is_interrupt == Some(true) || response["interrupted"] == true || response["backgroundTaskId"].is_string();
     let ending = |is_stated| match () {
         _ if is_unfinished => Ending::Unfinished,
         _ if is_stated => Ending::Stated,

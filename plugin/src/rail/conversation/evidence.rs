@@ -15,7 +15,7 @@ pub enum Ending {
     Stated,
     /// It gives only the output.
     Unstated,
-    /// The user stopped the call, or it runs on in the background, so it has shown nothing.
+    /// The user stopped the call, or moved it to the background, so it has shown nothing.
     Unfinished,
 }
 
@@ -66,6 +66,10 @@ pub fn of_result(result: &PostTool, site: &Site) -> Vec<PostTool> {
     let step = |PreTool { task, tool, args, call_id, kind, .. }| {
         let first_line = result.output.lines().next().unwrap_or_default();
         let output = match tool.as_str() {
+            _ if result.args["run_in_background"] == true => return None,
+            "Grep" if !result.error && result.args["output_mode"] == "content" => {
+                site.output(&matched_files(&result.output), ".")
+            }
             "Bash" if !result.error && shell::prints_files(args["command"].as_str()?) => {
                 site.output(&matched_files(&result.output), args["cwd"].as_str()?)
             }

@@ -3,7 +3,8 @@
 //! A task runs from a prompt to the answer or the next prompt, under its conversation's id. Nothing is told twice, what
 //! has since proved wrong is taken back, and another process can take a conversation up at any point.
 
-mod evidence;
+mod checkout;
+pub mod evidence;
 mod site;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use crate::episode::Episode;
 use crate::episode::secret::Masker;
 use crate::text::digest;
 use crate::verify::Task;
+pub use checkout::Checkout;
 pub use evidence::Ending;
 pub use site::Site;
 
