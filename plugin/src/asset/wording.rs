@@ -25,7 +25,7 @@ pub fn code(call: &str) -> String {
     format!("{fence}{space}{call}{space}{fence}")
 }
 
-/// Text that can neither close our block nor open a tag of its own, nor hide characters.
+/// Text that can neither close a host's tag nor open one of its own, nor hide characters.
 pub fn inert(text: &str) -> String {
     let text = pattern!(r"<(\s*/|[A-Za-z|!?])").replace_all(text, "‹$1");
     pattern!(r"[\p{Cf}\p{Zl}\p{Zp}\p{Cc}--\n]").replace_all(&text, " ").into_owned()

@@ -10,8 +10,7 @@ use super::pack::{Concept, Constraint, Mode, Pack, ReviewLevel, Workflow};
 use super::rules::{Rules, Workflows, fold};
 use crate::asset::wording::inert;
 
-const OPENING: &str = "<domain_rules>\nCode checks these rules on each tool call and on the answer.\n";
-const CLOSING: &str = "</domain_rules>";
+const OPENING: &str = "Domain rules. Code checks them on each tool call and on the answer.\n";
 
 /// A longer schema says less to a model than the rule's own message, and would crowd out other rules.
 const MAX_SCHEMA_CHARS: usize = 240;
@@ -29,7 +28,7 @@ impl Told {
         if active.is_empty() || !rules.pack.config.injection_enabled {
             return None;
         }
-        let mut spent = self.tokens + tokens(OPENING) + tokens(CLOSING);
+        let mut spent = self.tokens + tokens(OPENING);
         let mut block = String::new();
         for line in lines(rules, active, said) {
             let line = format!("- {}\n", one_line(&line));
@@ -41,7 +40,7 @@ impl Told {
         }
         (!block.is_empty()).then(|| {
             self.tokens = spent;
-            format!("{OPENING}{block}{CLOSING}")
+            format!("{OPENING}{}", block.trim_end())
         })
     }
 }
