@@ -36,9 +36,9 @@ fn chinese_triggers_and_aliases_work() {
 
 #[test]
 fn a_small_budget_keeps_the_rules_and_drops_the_concepts() {
-    let desk = Desk::with(&desk_with("committee_size: 3", "token_budget: 90"), "");
+    let desk = Desk::with(&desk_with("committee_size: 3", "token_budget: 80"), "");
     let prompt = desk.prompt("Refund the purchase");
-    assert!(prompt.len() <= 90 * 4 && prompt.contains("looked up") && !prompt.contains("One sale"), "{prompt}");
+    assert!(prompt.len() <= 80 * 4 && prompt.contains("looked up") && !prompt.contains("One sale"), "{prompt}");
     let desk = Desk::with(&desk_with("committee_size: 3", "max_concepts: 1"), "");
     assert_eq!(desk.prompt("Refund the customer's purchase").matches("- Concept").count(), 1);
 }

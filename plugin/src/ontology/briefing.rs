@@ -40,7 +40,7 @@ impl Told {
         }
         (!block.is_empty()).then(|| {
             self.tokens = spent;
-            format!("{OPENING}{}", block.trim_end())
+            format!("{OPENING}{block}")
         })
     }
 }

@@ -15,7 +15,7 @@ const MOST_TOLD: usize = 192;
 const MOST_TAKEN_BACK: usize = 8;
 /// Enough of a statement for its reader to recognise it.
 const QUOTED_BYTES: usize = 240;
-const OPENING: &str = "Told earlier in this conversation, and since proved wrong or withdrawn:";
+const OPENING: &str = "Told earlier in this conversation, and since proved wrong or withdrawn:\n";
 
 /// The assets as they were when they were told, oldest first.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ impl Told {
             if then.text == now.text {
                 *then = statement(now);
             }
-            correction.map(|line| lines.push(format!("\n- {line}"))).is_none()
+            correction.map(|line| lines.push(format!("- {line}\n"))).is_none()
         });
         (!lines.is_empty()).then(|| format!("{OPENING}{}", lines.concat()))
     }
