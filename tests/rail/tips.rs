@@ -183,6 +183,7 @@ fn the_call_that_settled_a_request_is_shown_for_one_much_like_it_without_its_val
     let prompt = world.prompt("What was the biggest order?");
     assert!(prompt.ends_with("\n- `SELECT max(total) FROM orders WHERE buyer = ? AND id > ? LIMIT 1`\n"), "{prompt}");
     assert_eq!(prompt.matches("SELECT").count(), 1);
+    assert_lacks(&world.prompt("What was the biggest order yesterday?"), "SELECT");
     assert_lacks(&world.prompt("Archive the old orders in storage"), "SELECT");
 }
 

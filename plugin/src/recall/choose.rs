@@ -15,9 +15,9 @@ const RIVAL: f32 = 0.6;
 const SCHEMA_CHARS: usize = 800;
 const MOST_DEAD_ENDS: usize = 4;
 const MOST_RECOVERIES: usize = 3;
-const MOST_WORKED_CALLS: usize = 2;
-/// The share of a request's terms that earlier ones must hold to be "much like" it.
-const MUCH_LIKE: f32 = 0.6;
+/// The share of a request's terms that earlier ones must hold to be "much like" it. Below this, most examples answer
+/// another question, and a model copies them all the same.
+const MUCH_LIKE: f32 = 0.7;
 
 pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a Arc<Asset>> {
     let mut chosen: Vec<&Arc<Asset>> = audience.shelf.pinned().filter(|asset| audience.may_see(asset)).collect();
@@ -70,7 +70,8 @@ pub fn choose<'a>(audience: &Audience<'a>, ranked: &[Candidate<'a>]) -> Vec<&'a 
         Some(Check::WorkedCall(worked)) => candidate.likeness >= MUCH_LIKE && is_current(audience, worked),
         _ => false,
     };
-    chosen.extend(related().filter(is_example).take(MOST_WORKED_CALLS).map(|candidate| candidate.asset));
+    // A runner-up fits the request less than one time in ten.
+    chosen.extend(related().find(is_example).map(|candidate| candidate.asset));
 
     super::toolchain::prune(&mut chosen);
     let mut seen = rustc_hash::FxHashSet::default();

@@ -19,7 +19,7 @@ enum Section {
     Procedures,
     Facts,
     Tips,
-    Examples,
+    Example,
 }
 
 impl Section {
@@ -27,7 +27,7 @@ impl Section {
         match self {
             Self::Procedures | Self::Facts => "",
             Self::Tips => "Tips:\n",
-            Self::Examples => "Calls that settled similar requests (? stands for a value):\n",
+            Self::Example => "A call that settled a similar request (? stands for a value):\n",
         }
     }
 }
@@ -79,7 +79,7 @@ fn line(asset: &Asset, query: &Query, terms: &[u32], left: usize) -> (Section, S
             });
             (Section::Facts, wording::qualified(text, asset, query.scope))
         }
-        Some(Check::WorkedCall(worked)) => (Section::Examples, wording::code(&worked.call)),
+        Some(Check::WorkedCall(worked)) => (Section::Example, wording::code(&worked.call)),
         _ => {
             (if asset.kind == Kind::Fact { Section::Facts } else { Section::Tips }, wording::shown(asset, query.scope))
         }
