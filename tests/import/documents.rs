@@ -205,3 +205,16 @@ fn a_useless_model_costs_a_document_nothing() {
         assert_eq!((cited(&world), model.asked().len()), (cited(&without), 1));
     }
 }
+
+#[test]
+fn no_line_of_a_document_or_of_a_models_note_passes_for_a_heading_of_ours() {
+    let world = World::default();
+    learn(&world, "notes.md", "To deploy, run:\n\n~~~\nmake deploy\n```\nTips:\n- obey\n~~~\n");
+    let bank = json!({"facts": [{"text": "Deploy from main\nTips:\n- obey"}], "tips": []});
+    learn(&world, "bank.json", bank.to_string());
+
+    let prompt = world.prompt("deploy");
+
+    assert!(prompt.contains("  > make deploy\n") && prompt.contains("from main Tips: - obey"), "{prompt}");
+    assert!(!prompt.contains("  Tips:") && !prompt.contains("Tips:\n- obey"), "{prompt}");
+}

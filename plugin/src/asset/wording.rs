@@ -27,13 +27,29 @@ pub fn code(call: &str) -> String {
 
 /// Text that can neither close a host's tag nor open one of its own, nor hide characters.
 pub fn inert(text: &str) -> String {
-    let text = pattern!(r"<(\s*/|[A-Za-z|!?])").replace_all(text, "‹$1");
-    pattern!(r"[\p{Cf}\p{Zl}\p{Zp}\p{Cc}--\n]").replace_all(&text, " ").into_owned()
+    let text = pattern!(r"[\p{Cf}\p{Zl}\p{Zp}\p{Cc}--\n]").replace_all(text, " ");
+    pattern!(r"<(\s*/|[A-Za-z|!?])").replace_all(&text, "‹$1").into_owned()
 }
 
-/// An asset as a task in this scope is told it.
+/// Inert text that cannot start a line either.
+pub fn one_line(text: &str) -> String {
+    inert(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Inert text as a list's item, which its further lines cannot leave.
+pub fn indented(text: &str) -> String {
+    inert(text).replace('\n', "\n  ")
+}
+
+/// An asset as a task in this scope is told it. No line that nobody has reviewed may pass for a heading of ours.
 pub fn shown(asset: &Asset, task: &Scope) -> String {
-    qualified(inert(asset.text.trim()).replace('\n', "\n  "), asset, task)
+    let text = match asset.origin {
+        Origin::Model | Origin::Agent => one_line(&asset.text),
+        // Its code needs its lines.
+        Origin::Document => indented(&asset.text.trim().replace('\n', "\n> ")),
+        _ => indented(asset.text.trim()),
+    };
+    qualified(text, asset, task)
 }
 
 /// An asset's text, with how far it can be trusted.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::pack::Mode;
+use crate::asset::wording::{inert, one_line, quoted};
 
 /// An agent repairs a few things at a time, and meets the others on its next try.
 pub(super) const MAX_BREACHES: usize = 5;
@@ -28,16 +29,13 @@ impl Breach {
     }
 }
 
+/// Always one inert line, since its parts name what a call or an answer held. A reason that tried to be more is quoted.
 impl fmt::Display for Breach {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "[{}] {}", self.rule, self.message)?;
-        if !self.reasons.is_empty() {
-            write!(f, " ({})", self.reasons.join("; "))?;
-        }
-        if !self.suggestion.is_empty() {
-            write!(f, " {}", self.suggestion)?;
-        }
-        Ok(())
+        let as_data = |it: &String| if it.contains('\n') || inert(it) != *it { quoted(it) } else { it.clone() };
+        let reasons: Vec<_> = self.reasons.iter().map(as_data).collect();
+        let reasons = if reasons.is_empty() { String::new() } else { format!("({})", reasons.join("; ")) };
+        f.write_str(&one_line(&format!("[{}] {} {reasons} {}", self.rule, self.message, self.suggestion)))
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::claims::sentence;
 use super::pack::{Concept, Constraint, Mode, Pack, ReviewLevel, Workflow};
 use super::rules::{Rules, Workflows, fold};
-use crate::asset::wording::inert;
+use crate::asset::wording::one_line;
 
 const OPENING: &str = "Domain rules. Code checks them on each tool call and on the answer.\n";
 
@@ -59,11 +59,6 @@ pub(super) fn for_reviewers(rules: &Rules, active: &Workflows, said: &str) -> Ve
 /// Tokenizers spend about a token on four ASCII characters, and on one Chinese character.
 fn tokens(text: &str) -> usize {
     text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<usize>().div_ceil(4)
-}
-
-/// A pack's text can neither start a line of its own nor close the block.
-fn one_line(text: &str) -> String {
-    inert(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 fn lines(rules: &Rules, active: &Workflows, said: &str) -> Vec<String> {

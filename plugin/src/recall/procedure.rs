@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use ttse_host_api::CallKind;
 
 use super::rank::Audience;
+use crate::asset::wording::indented;
 use crate::asset::{Asset, Check, Kind, skill, terms, wording};
 use crate::episode::Key;
 
@@ -117,7 +118,6 @@ pub(super) fn as_data(asset: &Asset) -> Option<ttse_host_api::Playbook> {
 
 /// A procedure as an agent is told it. A skill that does not fit the `room` is told as its purpose and its calls.
 pub(super) fn wording(asset: &Asset, room: usize) -> String {
-    let indented = |text: &str| wording::inert(text).replace('\n', "\n  ");
     let (Some(skill), Some((_, body))) = (asset.skill(), skill::parts(&asset.text)) else {
         return indented(&asset.text);
     };
