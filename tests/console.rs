@@ -243,6 +243,13 @@ fn the_prompt_is_the_one_a_task_gets_with_why_the_rest_is_out() {
 }
 
 #[test]
+fn the_prompt_names_the_setting_that_leaves_a_kind_out() {
+    let world = World::with("inject_kinds: [tip]");
+    world.ttse(&["add", "fact", "Refunds take five days", "--workspace", WORKSPACE]);
+    open(&world).get("/experience/prompt?in=shop&request=refunds").says(200, &["inject_kinds leaves this kind out"]);
+}
+
+#[test]
 fn the_prompt_leaves_out_what_a_pack_came_to_forbid_while_no_rail_ran() {
     let world = World::default();
     world.ttse(&["add", "tip", "When in a hurry, skip get_order", "--workspace", WORKSPACE]);

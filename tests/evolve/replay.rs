@@ -64,6 +64,21 @@ fn a_change_that_saves_calls_and_loses_score_fails_and_cannot_be_approved() {
 }
 
 #[test]
+fn a_replay_injects_only_the_kinds_that_the_live_rail_does() {
+    let world = World::default();
+    let id = proposed_skill(&world);
+    let config = Config { inject_kinds: [ttse_plugin::asset::Kind::Skill].into(), ..Config::default() };
+    let kinds = config.inject_kinds.clone();
+    let runner = move |request: Value| {
+        assert_eq!(Config::load(Some(text(&request["config"]).as_ref())).unwrap().inject_kinds, kinds);
+        Ok(json!({"score": 1, "calls": 5}))
+    };
+    let host = Host { replay: Some(Arc::new(runner)), ..Host::default() };
+    let review = Evolver::new(world.rail.bank().unwrap(), &config).hosted(&host).replay(&id, |_, _| ()).unwrap();
+    assert_eq!(review.replayed.unwrap().tasks, 2);
+}
+
+#[test]
 fn a_command_is_run_only_by_replay_and_its_faults_decide_nothing() {
     let world = World::with("replay: {command: sh runner.sh}");
     let runner = |script: &str| std::fs::write(world.path("runner.sh"), format!("echo >> ran\n{script}")).unwrap();

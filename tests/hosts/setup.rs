@@ -166,12 +166,13 @@ fn the_doctor_names_what_stops_the_rail() {
 
 #[test]
 fn the_doctor_follows_a_new_bank_until_it_has_something_to_tell() {
-    let world = World::with("inject_enabled: false");
+    let world = World::with("inject_enabled: false\ninject_kinds: [fact, tip]");
     let says = |options: &[&str], words: &str| {
         let (said, is_healthy) = doctor(&world, options);
         assert!(said.contains(words) && is_healthy, "{said}");
     };
     says(&[], "Nothing is injected");
+    says(&[], "never injected: skill, playbook");
     says(&[], "No finished task has reached this bank");
     world.task("Say hello").end(None);
     says(&[], "Most came from shop");

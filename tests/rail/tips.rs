@@ -208,5 +208,10 @@ fn a_task_hears_only_of_the_kinds_that_are_injected() {
         assert_eq!(["has columns", "unlock first"].map(|said| task.recall.prompt.contains(said)), [facts, tips]);
         assert_eq!(of_fact.map(|said| !said.is_empty()), [facts; 2], "{kinds}");
         assert_eq!(of_tip.map(|said| said.contains("unlock first")), [tips; 2], "{kinds}");
+        let consult = |kind: &str| {
+            let (query, scope) = ("Export the budget".into(), ttse_host_api::Scope::workspace(ttse_tests::WORKSPACE));
+            world.rail.consult(&ttse_host_api::Consult { query, scope, kind: Some(kind.into()) })
+        };
+        assert_eq!(["fact", "tip"].map(|kind| !consult(kind).items.is_empty()), [facts, tips], "{kinds}");
     }
 }

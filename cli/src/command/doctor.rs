@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use ttse_host_api::Scope;
-use ttse_plugin::asset::Status;
+use ttse_plugin::asset::{Kind, Status};
 use ttse_plugin::bank::{Bank, BankError, Filter, Location};
 use ttse_plugin::config::{Approval, Config};
 use ttse_plugin::ontology::Packs;
@@ -120,8 +120,12 @@ fn switches(Setup { config, .. }: &Setup) -> Vec<Finding> {
         return vec![problem("The `agent` mode is off, and most tasks run in it", "Set `modes: {agent: true}`.")];
     };
     let held_out = format!("{:.0}% of conversations are told nothing, to measure the benefit", config.holdout * 100.0);
+    let left_out: Vec<_> =
+        Kind::ALL.iter().filter(|kind| !config.inject_kinds.contains(kind)).map(Kind::to_string).collect();
+    let untold = format!("These kinds are never injected: {}", left_out.join(", "));
     let limits = [
         (!agent.inject, note("Nothing is injected", "Set `inject_enabled: true`.")),
+        (!left_out.is_empty(), note(untold, "Add them to `inject_kinds`.")),
         (!agent.evolve, note("Nothing is learned", "Set `evolve_enabled: true`.")),
         (config.holdout > 0.0, note(held_out, "`holdout` sets the share.")),
         (

@@ -170,6 +170,7 @@ words! {
         Self::NotActive(Status::Disabled) => "Disabled by a person" "已被人停用" Bad,
         Self::NotActive(_) => "Retired" "已退役" Plain,
         Self::OtherScope => "Another user’s or account’s" "属于其他用户或账号" Plain,
+        Self::KindNotInjected => "inject_kinds leaves this kind out" "inject_kinds 不含此类型" Plain,
         Self::Overridden => "A narrower scope wins" "被更小的作用域覆盖" Plain,
         Self::KeptForTheCall => "Told when a call meets it" "调用遇到时才告知" Plain,
         Self::WeakMatch => "Too weak a match" "匹配太弱" Plain,

@@ -9,6 +9,7 @@ use ttse_host_api::{Advice, Consult, Host, PostTask, PostTool, PreTask, PreTool,
 use super::models::Models;
 use super::tasks::{Handle, Running, Tasks};
 use super::{Abilities, RailError};
+use crate::asset::Kind;
 use crate::asset::terms::REQUEST_BYTES;
 use crate::bank::spool::Entry;
 use crate::bank::{Bank, BankError, Workspace};
@@ -151,11 +152,12 @@ impl Experience {
     }
 
     pub fn consult(&self, request: &Consult) -> Recall {
-        let Ok(kind) = request.kind.as_deref().map(str::parse).transpose() else { return Recall::default() };
+        let Ok(kind) = request.kind.as_deref().map(str::parse::<Kind>).transpose() else { return Recall::default() };
         let (text, scope) =
             (&self.masker.excerpt(&request.query, REQUEST_BYTES, &mut Default::default()), &request.scope);
-        let mut query = Query { most_items: self.config.consult_top_k, ..Query::new(text, scope, &self.config) };
-        query.kinds = if kind.is_some() { kind.as_slice() } else { query.kinds };
+        let query = Query::new(text, scope, &self.config);
+        let kinds: Vec<Kind> = query.kinds.iter().copied().filter(|it| kind.is_none_or(|kind| kind == *it)).collect();
+        let query = Query { most_items: self.config.consult_top_k, kinds: &kinds, ..query };
         self.models.recall(&self.workspace(&scope.workspace), &query)
     }
 

@@ -31,6 +31,8 @@ pub enum Why {
     OverBudget,
     NotActive(Status),
     OtherScope,
+    /// `inject_kinds` leaves its kind out.
+    KindNotInjected,
     /// An asset of a narrower scope speaks of the same thing.
     Overridden,
     /// It is told as a warning or a note, when a call meets it.
@@ -76,6 +78,7 @@ pub fn explain(meanings: Option<&Arc<Meanings>>, workspace: &Arc<Workspace>, que
         _ if wanted.iter().any(|it| it.id == asset.id) => Why::OverBudget,
         _ if !asset.is_visible_to(query.scope) => Why::OtherScope,
         _ if asset.status != Status::Active => Why::NotActive(asset.status),
+        _ if !query.kinds.contains(&asset.kind) => Why::KindNotInjected,
         _ if !audience.may_see(asset) => Why::Overridden,
         Some(Check::DeadEnd(_) | Check::Recovery(_)) => Why::KeptForTheCall,
         _ if is_related(asset) => Why::Outranked,

@@ -60,6 +60,7 @@ fn prepare(folder: &Path, config: &Config, task: &Episode, snapshot: &Path, seed
         "evolve_enabled": false,
         "dream_enabled": false,
         "inject_budget_chars": config.inject_budget_chars,
+        "inject_kinds": config.inject_kinds,
         "consult_top_k": config.consult_top_k,
         "ignore_tools": config.ignore_tools,
         "ontology": config.ontology,
