@@ -61,3 +61,14 @@ fn problems(summary: &Value) -> Vec<(u64, &str)> {
     let found = summary["problems"]["first"].as_array().unwrap().iter();
     found.map(|problem| (problem["line"].as_u64().unwrap_or(0), problem["message"].as_str().unwrap())).collect()
 }
+
+/// Writes `s1.jsonl`: a Claude Code session in `project`, with these calls and their outputs.
+fn write_transcript(world: &World, calls: &[(&str, Value, String)]) {
+    let entry = |role: &str, content: Value| json!({"type": role, "sessionId": "s1", "cwd": world.path("project"), "message": {"role": role, "content": content}});
+    let mut transcript = vec![entry("user", json!("Update the plan"))];
+    for (tool, input, output) in calls {
+        transcript.push(entry("assistant", json!([{"type": "tool_use", "id": tool, "name": tool, "input": input}])));
+        transcript.push(entry("user", json!([{"type": "tool_result", "tool_use_id": tool, "content": output}])));
+    }
+    write(world, "s1.jsonl", lines(&transcript));
+}

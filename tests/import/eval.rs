@@ -48,3 +48,37 @@ fn it_shows_what_an_ontology_would_have_denied() {
     assert_eq!([&denied["count"], &denied["examples"][0]["line"]], [1, 2], "{denied}");
     assert!(String::from_utf8_lossy(&world.run(&["eval", "runs.jsonl"]).stdout).contains("privacy_scan"));
 }
+
+#[test]
+fn an_ontology_judges_the_calls_of_a_transcript_as_they_were_made() {
+    let world = World::default();
+    let needs = |tool: &str, key: &str| {
+        json!({"id": key, "name": key, "target": {"kind": "tool", "tool": tool}, "schema": {"required": [key]},
+            "mode": "enforce", "message": format!("Give {key}.")})
+    };
+    let pack = json!({"pack_id": "d", "name": "D", "domain": "d", "version": "1.0.0",
+        "concepts": [{"id": "File", "name": "File", "definition": "A file"}],
+        "constraints": [needs("Write", "content"), needs("WebSearch", "allowed_domains")]});
+    write(&world, "pack.json", pack.to_string());
+    write(&world, "guarded.yaml", "ttse: {ontology: {packs: [pack.json]}}");
+    let calls = [
+        ("Write", json!({"file_path": "plan.md", "content": "soon"}), "ok".to_owned()),
+        ("WebSearch", json!({"query": "plans"}), "nothing".to_owned()),
+    ];
+    write_transcript(&world, &calls);
+
+    let denied = &world.ttse(&["eval", "s1.jsonl", "--config", "guarded.yaml"])["denied"];
+
+    assert_eq!(denied["count"], 1, "{denied}");
+    assert!(denied["examples"][0]["told"].as_str().unwrap().contains("Give allowed_domains"), "{denied}");
+}
+
+#[test]
+fn it_foresees_only_with_the_kinds_that_are_injected() {
+    let world = World::with("inject_kinds: [tip]");
+    write(&world, "runs.jsonl", lines(&[orders_run("a"), orders_run("b")]));
+
+    let report = world.ttse(&["eval", "runs.jsonl"]);
+
+    assert_eq!(["flagged", "known_lookups"].map(|cases| &report[cases]["count"]), [0, 0]);
+}

@@ -157,19 +157,28 @@ fn a_transcript_leaves_no_more_of_the_files_than_the_hooks_do() {
         ("Bash", json!({"command": "cat src/plan.md"}), content.to_owned()),
         ("TodoWrite", json!({"todos": [content]}), "ok".to_owned()),
     ];
-    let entry = |role: &str, content: Value| json!({"type": role, "sessionId": "s1", "cwd": world.path("project"), "message": {"role": role, "content": content}});
-    let mut transcript = vec![entry("user", json!("Update the plan"))];
-    for (tool, input, output) in calls {
-        transcript.push(entry("assistant", json!([{"type": "tool_use", "id": tool, "name": tool, "input": input}])));
-        transcript.push(entry("user", json!([{"type": "tool_result", "tool_use_id": tool, "content": output}])));
-    }
-    write(&world, "s1.jsonl", lines(&transcript));
+    write_transcript(&world, &calls);
 
     assert_eq!(world.ttse(&["learn", "s1.jsonl"])["problems"]["count"], 0);
 
     let steps = &episodes(&world)[0].steps;
     assert_eq!((steps.len(), &steps[0].args), (5, &json!({"file_path": "src/plan.md"})));
     assert!(!world.stored().contains("merger"));
+}
+
+#[test]
+fn a_transcript_is_the_same_run_after_its_folders_have_changed() {
+    let world = World::default();
+    write(&world, "project/.git/HEAD", "");
+    write(&world, "project/web/package.json", "");
+    let command = format!("cd {} && pnpm test", world.path("project/web").display());
+    write_transcript(&world, &[("Bash", json!({"command": command}), "3 passed".to_owned())]);
+    assert_eq!(world.ttse(&["learn", "s1.jsonl"])["runs"], 1);
+
+    std::fs::remove_dir_all(world.path("project/web")).unwrap();
+    let again = world.ttse(&["learn", "s1.jsonl"]);
+
+    assert_eq!([&again["runs"], &again["runs_already_learned"]], [0, 1]);
 }
 
 #[test]

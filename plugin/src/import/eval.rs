@@ -80,13 +80,14 @@ pub fn evaluate(
     tell: &mut dyn FnMut(Progress),
 ) -> Result<Foresight, EvalError> {
     let folder = tempfile::tempdir()?;
-    let Config { inject_budget_chars, redact, ignore_tools, ontology, base_dir, .. } = config;
+    let Config { inject_budget_chars, inject_kinds, redact, ignore_tools, ontology, base_dir, .. } = config;
     let (bank, unset) = (Some(folder.path().display().to_string()), Config::default());
     let config = Config {
         enabled: true,
         dream_enabled: false,
         bank,
         inject_budget_chars,
+        inject_kinds,
         redact,
         ignore_tools,
         ontology,
@@ -134,8 +135,8 @@ fn play(rail: &Rail, bank: &Bank, run: Run, number: usize) -> Result<Played, Ban
         let task = id.clone();
         match event {
             Event::Turn(text) => told.push(hear(rail.user_turn(&UserTurn { task, text }))),
-            Event::Call(call) => drop(rail.pre_tool(&PreTool { task, ..call })),
-            Event::Result(result) => drop(rail.post_tool(&PostTool { task, ..result })),
+            Event::Call(call, site) => drop(rail.pre_tool_at(&PreTool { task, ..call }, site.as_deref())),
+            Event::Result(result, site) => drop(rail.post_tool_at(&PostTool { task, ..result }, site.as_deref())),
         }
     }
     if let Some(answer) = run.end.answer.clone() {

@@ -17,6 +17,7 @@ use crate::config::Config;
 use crate::episode::secret::Masker;
 use crate::episode::{Episode, EpisodeId};
 use crate::induce::{self, reflect::Reflector};
+use crate::rail::conversation::evidence;
 use crate::services::llm::Llm;
 use crate::verify::{Gives, Task};
 
@@ -128,19 +129,25 @@ impl Student<'_> {
         // Old evidence must keep its date, or it would undo what the rail has seen since.
         let mut clock = run.started_at.or(run.ended_at);
         let started_at = clock;
+        let is_read = |tool: &str| !self.config.ignores(tool);
         for (event, at) in &run.events {
             clock = clock.map(|before| Time(before.0 + 1)).max(*at);
             match event {
                 Event::Turn(text) => drop(task.hear(text)),
-                Event::Call(call) if !self.config.ignores(&call.tool) => drop(task.before(call, Advice::default())),
-                Event::Result(result) if !self.config.ignores(&result.tool) => {
-                    let index = task.episode.steps.len();
-                    task.after(result);
-                    if let Some((step, at)) = task.episode.steps.get_mut(index).zip(clock) {
-                        step.at = at;
+                Event::Call(call, site) => {
+                    if let Some(call) = evidence::before(call, site.as_deref()).filter(|it| is_read(&it.tool)) {
+                        task.before(&call, Advice::default());
                     }
                 }
-                _ => {}
+                Event::Result(result, site) => {
+                    for result in evidence::after(result, site.as_deref()).iter().filter(|it| is_read(&it.tool)) {
+                        let index = task.episode.steps.len();
+                        task.after(result);
+                        if let Some((step, at)) = task.episode.steps.get_mut(index).zip(clock) {
+                            step.at = at;
+                        }
+                    }
+                }
             }
         }
         if self.conversations.len() >= MOST_CONVERSATIONS {

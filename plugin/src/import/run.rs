@@ -30,11 +30,13 @@ pub struct Run {
     pub ended_at: Option<Time>,
 }
 
+/// As it was recorded. A coding agent's calls have a site, which is read from today's disk, and so is no part of what
+/// a run is known by.
 #[derive(Serialize)]
 pub enum Event {
     Turn(String),
-    Call(PreTool),
-    Result(PostTool),
+    Call(PreTool, #[serde(skip)] Option<Arc<Site>>),
+    Result(PostTool, #[serde(skip)] Option<Arc<Site>>),
 }
 
 /// Builds a run from its messages, and pairs each result with its call.
@@ -54,7 +56,7 @@ pub struct Recorder {
     bytes: usize,
     /// The format marks every failed result, so that content need not be judged.
     pub flags_errors: bool,
-    /// Where a coding agent is working. As in its hooks, only the evidence in its calls is kept.
+    /// Where a coding agent is working.
     pub site: Option<Arc<Site>>,
 }
 
@@ -177,9 +179,7 @@ impl Recorder {
         self.waiting.retain(|waiting| waiting.id != id || waiting.reply == self.replies);
         self.waiting.push(Waiting { id, reply: self.replies, call: call.clone(), site: self.site.clone() });
         self.run.end.answer = None;
-        let kept = self.site.as_ref().map(|site| evidence::of_call(&call, site).into_iter().next());
-        let Some(call) = kept.unwrap_or(Some(call)) else { return };
-        self.push(call.args.to_string().len(), Event::Call(call));
+        self.push(call.args.to_string().len(), Event::Call(call, self.site.clone()));
         if !self.reply.0.is_empty() {
             self.run.events[self.reply.1..].rotate_right(1);
             self.reply.1 += 1;
@@ -204,14 +204,9 @@ impl Recorder {
         let Waiting { call: PreTool { tool, args, call_id, kind, .. }, site, .. } = self.waiting.remove(at);
         let output = text(content);
         let error = error.unwrap_or_else(|| !self.flags_errors && looks_failed(&output));
-        let result = PostTool { task: String::new(), tool, args, output, error, call_id, kind };
-        let kept = match site {
-            Some(site) => {
-                evidence::of_result(&PostTool { error: evidence::has_failed(&result, Ending::Stated), ..result }, &site)
-            }
-            None => vec![result],
-        };
-        kept.into_iter().for_each(|result| self.push(result.output.len(), Event::Result(result)));
+        let mut result = PostTool { task: String::new(), tool, args, output, error, call_id, kind };
+        result.error |= site.is_some() && evidence::has_failed(&result, Ending::Stated);
+        self.push(result.output.len(), Event::Result(result, site));
     }
 
     fn push(&mut self, bytes: usize, event: Event) {

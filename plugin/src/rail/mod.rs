@@ -20,6 +20,7 @@ use crate::bank::{Bank, BankError};
 use crate::config::{Config, ConfigError};
 use crate::ontology::{Guard, Ruling};
 use crate::services::llm::Llm;
+use conversation::{Site, evidence};
 use experience::Experience;
 use guarding::{Guarding, joined, with_rules};
 
@@ -196,18 +197,30 @@ impl Rail {
         with_rules(rules, self.with_experience(|experience, _| experience.user_turn(turn)))
     }
 
-    pub fn pre_tool(&self, request: &PreTool) -> Advice {
-        let ruling = self.guard.judge(|guard| guard.pre_tool(request));
-        self.record_denial(&request.task, Some(request), &ruling);
-        let advice = self.with_experience(|experience, _| Some(experience.pre_tool(request, ruling.advice.clone())));
+    pub fn pre_tool(&self, call: &PreTool) -> Advice {
+        self.pre_tool_at(call, None)
+    }
+
+    /// The guard judges a call as it was made, and experience reads its evidence.
+    pub(crate) fn pre_tool_at(&self, call: &PreTool, site: Option<&Site>) -> Advice {
+        let evidence = evidence::before(call, site);
+        let evidence = evidence.as_deref();
+        let ruling = self.guard.judge(|guard| guard.pre_tool(call));
+        self.record_denial(&call.task, Some(evidence.unwrap_or(call)), &ruling);
+        let advice = self.with_experience(|experience, _| Some(experience.pre_tool(evidence?, ruling.advice.clone())));
         advice.unwrap_or(ruling.advice)
     }
 
     pub fn post_tool(&self, result: &PostTool) -> Note {
+        Note { note: self.post_tool_at(result, None) }
+    }
+
+    pub(crate) fn post_tool_at(&self, result: &PostTool, site: Option<&Site>) -> Option<String> {
         let guards = self.guard.run(|guard| guard.post_tool(result));
-        let note =
-            self.with_experience(|experience, abilities| abilities.reports.then(|| experience.post_tool(result))?);
-        Note { note: joined(guards, note) }
+        let note = |step| {
+            self.with_experience(|experience, abilities| abilities.reports.then(|| experience.post_tool(step))?)
+        };
+        evidence::after(result, site).iter().map(note).fold(guards, joined)
     }
 
     pub fn pre_answer(&self, answer: &PreAnswer) -> Advice {

@@ -1,6 +1,8 @@
 //! A coding agent's call, reduced to what can be learned from: no file contents, no diffs, none of the agent's own
 //! bookkeeping, and paths that are the same in every worktree.
 
+use std::borrow::Cow;
+
 use serde_json::json;
 use ttse_host_api::{CallKind, PostTool, PreTool};
 
@@ -29,6 +31,16 @@ pub fn has_failed(PostTool { tool, args, output, error, .. }: &PostTool, ending:
                 is_unstated && (failure::looks_failed(output) || output.starts_with("apply_patch verification failed"))
             }
         }
+}
+
+/// What experience reads of a call before it runs. One that has no site is no coding agent's, and is read whole.
+pub fn before<'a>(call: &'a PreTool, site: Option<&Site>) -> Option<Cow<'a, PreTool>> {
+    site.map_or(Some(Cow::Borrowed(call)), |site| of_call(call, site).into_iter().next().map(Cow::Owned))
+}
+
+/// The same for its result, which may be evidence of several things, as a patch is of each of its files.
+pub fn after<'a>(result: &'a PostTool, site: Option<&Site>) -> Cow<'a, [PostTool]> {
+    site.map_or(std::slice::from_ref(result).into(), |site| of_result(result, site).into())
 }
 
 /// What a call is evidence of: nothing, itself, or one call for each file of a patch.

@@ -102,25 +102,19 @@ impl Conversations {
     }
 
     pub fn pre_tool(&self, call: &PreTool, site: &Site) -> Advice {
-        let evidence = evidence::of_call(call, site);
-        let evidence = evidence.first();
-        let ruling = self.rail.guard.judge(|guard| guard.pre_tool(call));
-        self.rail.record_denial(&call.task, Some(evidence.unwrap_or(call)), &ruling);
-        let advice =
-            self.rail.with_experience(|experience, _| Some(experience.pre_tool(evidence?, ruling.advice.clone())));
-        advice.unwrap_or(ruling.advice)
+        self.rail.pre_tool_at(call, Some(site))
     }
 
-    /// One result may be evidence of several things, as a patch is of each of its files.
     pub fn post_tool(&self, result: PostTool, ending: Ending, site: &Site) -> Option<String> {
         let result = &PostTool { error: evidence::has_failed(&result, ending), ..result };
-        let evidence = if ending == Ending::Unfinished { Vec::new() } else { evidence::of_result(result, site) };
         self.with(&result.task, |conversation| {
             if !result.error && self.rail.guard.is_asked_for() && conversation.tools.len() < MOST_TOOLS {
                 conversation.tools.insert(result.tool.clone());
             }
-            let note = |step| self.rail.with_experience(|experience, _| experience.post_tool(step));
-            evidence.iter().map(note).fold(self.rail.guard.run(|guard| guard.post_tool(result)), joined)
+            match ending {
+                Ending::Unfinished => self.rail.guard.run(|guard| guard.post_tool(result)),
+                Ending::Stated | Ending::Unstated => self.rail.post_tool_at(result, Some(site)),
+            }
         })
     }
 
