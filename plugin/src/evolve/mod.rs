@@ -47,7 +47,8 @@ pub enum EvolveError {
     #[error("{0} is not a skill; `ttse list --kind skill` shows the skills")]
     NotASkill(AssetId),
     #[error(
-        "no recorded task would be shown {0}, besides those that it was distilled from; try again after more tasks"
+        "no recorded task would be shown {0}, besides those that it was distilled from; try again after more tasks, \
+         if `inject_kinds` has its kind"
     )]
     NothingToReplay(AssetId),
     #[error("the replay was abandoned, and decides nothing: {0}")]
