@@ -216,6 +216,25 @@ fn file_contents_and_diffs_are_never_stored() {
     agent.bash("cat src/hello.ts", Ok("PRIVATE printed"));
     agent.bash("rg -n greet src", Ok("src/hello.ts:1:PRIVATE matched"));
     agent.bash("git diff", Ok("+PRIVATE diff"));
+    for line in [
+        "git -C web diff",
+        "git -c color.ui=never log -3 --patch",
+        "jq . a.json",
+        "awk 1 a.py",
+        "(cd web; LC_ALL=C /bin/cat a.py) | wc -l",
+        "test -f a.py || sudo -u web head a.py",
+        "ls | xargs cat",
+        r"find . -name a.py -exec cat {} \;",
+        "bash -c 'cat a.py'",
+        "echo \"$(cat a.py)\"",
+    ] {
+        agent.bash(line, Ok("PRIVATE printed"));
+    }
+    agent.bash("cat a.py nope.py", Err("PRIVATE first\nPRIVATE lastcat: nope.py: No such file or directory"));
+    assert!(agent.warning("tail nope.py").contains("has no entry nope.py"));
+    agent.bash("cat package.json && npm test", Err(&format!("PRIVATE manifest\n{NO_SCRIPT}")));
+    assert!(agent.warning("npm test --silent").contains("has no"));
+    agent.bash("diff a.py b.py", Err("< PRIVATE old\n> PRIVATE new"));
     agent.bash("cat > notes.md <<'EOF'\nPRIVATE document\nEOF", Ok(""));
     let codex = Session::codex(&world, &repository);
     let patch = "*** Begin Patch\n*** Add File: src/patched.ts\n+PRIVATE patch\n*** End Patch";

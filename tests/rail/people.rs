@@ -80,16 +80,101 @@ fn a_value_that_the_user_supplied_is_no_dead_end_or_remedy_unless_it_is_a_settin
     ["okafor", "lindqvist"].iter().for_each(|name| assert_lacks(&learned, name));
 }
 
-#[test]
-fn another_user_of_the_account_is_quoted_only_the_ordinary_words_of_an_error() {
-    let world = World::default();
-    let user = |name: &str| Scope { user: Some(name.into()), account: Some("desk".into()), ..Scope::workspace("w") };
-    let task = world.task_in(user("u1"), "Raise my limit");
-    task.call("raise_limit", json!({}), Err("okafor is in arrears"));
-    task.end(0.0);
+fn scope(user: Option<&str>, account: Option<&str>) -> Scope {
+    Scope { user: user.map(Into::into), account: account.map(Into::into), ..Scope::workspace("w") }
+}
 
-    let warning = world.task_in(user("u2"), "Raise my limit").ask("raise_limit", json!({})).message;
-    assert_has(&warning, "rejected in an earlier task: \"? is in ?\"");
+#[test]
+fn whoever_may_be_somebody_else_is_quoted_only_the_ordinary_words_of_an_error() {
+    for (first, next, account, quoted) in [
+        (Some("u1"), Some("u2"), Some("desk"), "? is in ?"),
+        (None, Some("u2"), Some("desk"), "? is in ?"),
+        (None, None, None, "? is in ?"),
+        (Some("u1"), Some("u1"), None, "okafor is in arrears"),
+    ] {
+        let world = World::default();
+        let task = world.task_in(scope(first, account), "Raise my limit");
+        task.call("raise_limit", json!({}), Err("okafor is in arrears"));
+        task.end(0.0);
+
+        let warning = world.task_in(scope(next, account), "Raise my limit").ask("raise_limit", json!({})).message;
+        assert_has(&warning, &format!("rejected in an earlier task: \"{quoted}\""));
+    }
+}
+
+/// The texts of all that is learned from tasks whose files, routes, aliases and tables are called `name`.
+fn learned_from_things_called(name: &str, request: &str, scope: &Scope) -> String {
+    let world = World::default();
+    let calls: [&dyn Fn(&Task); 7] = [
+        &|task| {
+            let (wrong, right) = (format!("/srv/notes/{name}.txt"), format!("/srv/notes/{name}_old.txt"));
+            task.call("read_file", json!({"path": wrong}), Err(&format!("No such file or directory: {wrong}")));
+            task.call("read_file", json!({"path": right}), Ok("hello"));
+        },
+        &|task| drop(task.shell(&format!("grep -c cat /srv/{name}/visits.csv"), Ok("3"))),
+        &|task| drop(task.shell(&format!("cd /srv/{name} && make test"), Ok("ok"))),
+        &|task| drop(task.call("http", json!({"url": format!("https://api.test/vets/{name}")}), Err("404 Not Found"))),
+        &|task| drop(task.sql(&format!("SELECT sum(fee) AS {name}_total FROM visits"), Ok("9"))),
+        &|task| {
+            drop(
+                task.sql(&format!("SELECT fee FROM visits WHERE id = {name}"), Err(&format!("no such column: {name}"))),
+            )
+        },
+        &|task| {
+            task.sql(&format!("CREATE TABLE {name}_fees (fee int)"), Ok(""));
+            task.sql(&format!("SELECT fee FROM {name}_fees"), Ok("9"));
+        },
+    ];
+    for call in calls {
+        let task = world.task_in(scope.clone(), request);
+        call(&task);
+        task.end(1.0);
+    }
+    world.texts(Status::Active).join("\n")
+}
+
+#[test]
+fn what_is_called_after_a_user_is_not_learned_where_somebody_else_may_be_told() {
+    for (request, scope) in [
+        ("Read the notes of okafor", scope(Some("u1"), Some("clinic"))),
+        ("Read my notes", scope(Some("okafor"), Some("clinic"))),
+        ("Read my notes, I am chidi okafor", scope(None, Some("clinic"))),
+        ("okafor here. Read my notes", scope(None, None)),
+    ] {
+        let learned = learned_from_things_called("okafor", request, &scope);
+        assert_lacks(&learned, "okafor");
+        assert_has(&learned, "visits has columns: fee");
+    }
+}
+
+#[test]
+fn a_lone_user_goes_on_learning_the_names_that_their_requests_supply() {
+    for scope in [scope(Some("u1"), None), scope(None, Some("clinic")), scope(None, None)] {
+        let learned = learned_from_things_called("tariffs", "I am looking for the tariffs", &scope);
+        for kept in ["tariffs_old.txt worked instead", "/srv/tariffs/visits.csv", "AS tariffs_total"] {
+            assert_has(&learned, kept);
+        }
+    }
+}
+
+#[test]
+fn on_a_shared_account_a_request_may_name_tables_and_test_files_that_are_known() {
+    let world = World::default();
+    let user = |name| scope(Some(name), Some("clinic"));
+    let task = world.task_in(user("u1"), "Sum tariffs by breed");
+    task.sql("SELECT breed, sum(fee) FROM tariffs GROUP BY breed", Ok("pug, 9"));
+    task.end(1.0);
+    let task = world.task_in(user("u1"), "Show the prices");
+    task.shell("cat /srv/tariffs.csv", Err("cat: /srv/tariffs.csv: No such file or directory"));
+    task.end(0.0);
+    assert_has(&world.texts(Status::Active).join("\n"), "has no entry tariffs.csv");
+
+    let task = world.task_in(user("u2"), "Show tariffs.csv");
+    task.shell("cat /srv/tariffs.csv", Ok("pug,9"));
+    task.end(0.0);
+    let learned = world.texts(Status::Active).join("\n");
+    assert_has(&learned, "SELECT breed, sum(fee) FROM tariffs");
+    assert_lacks(&learned, "has no entry");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::episode::call::{self, Effect, Language, Usage, shell, sql};
-use crate::episode::{Place, Step, failure, record};
+use crate::episode::personal::Personal;
+use crate::episode::{Place, Role, Step, failure, record};
 
 /// A longer call costs more to read than it saves.
 const LONGEST: usize = 300;
@@ -37,5 +38,17 @@ impl WorkedCall {
         let names = placed.map(|(places, name)| (places[0].clone(), name.clone())).collect();
         (call.len() <= LONGEST && !is_lookup && !has_record && !is_bare && !failure::looks_failed(&step.output))
             .then(|| Self { tool: step.tool.clone(), call, names })
+    }
+
+    /// Whether a path, an alias or another word of the agent's choosing is called after the people of its task.
+    pub fn gives_away(&self, step: &Step, personal: &Personal) -> bool {
+        let is_given = |role: Role| role.is_schema() || matches!(role, Role::Program | Role::Flag | Role::Command);
+        let mut given = if step.language == Language::Sql { sql::vocabulary(&self.call) } else { Vec::new() };
+        given.extend(step.worked().filter(|(places, _)| is_given(places[0].role)).map(|(_, name)| name.clone()));
+        let is_chosen = |word: &&str| !given.iter().any(|name| name.eq_ignore_ascii_case(word));
+        let words =
+            self.call.split(|c: char| !c.is_alphanumeric() && c != '_' && (c != '-' || step.language == Language::Sql));
+        words.filter(is_chosen).any(|word| personal.gives_away(word))
+            || self.names.iter().any(|(place, name)| personal.is_named(place, name))
     }
 }

@@ -209,8 +209,13 @@ impl Episode {
 
     /// Whether its account serves other users too, so that what a tool says of this one is not for all of them.
     pub fn shares_account(&self) -> bool {
+        self.scope.account.is_some() && !self.is_private()
+    }
+
+    /// Whether what it teaches is told to its own user alone. With no user named, the next task may be anybody's.
+    pub fn is_private(&self) -> bool {
         let Scope { user, account, .. } = &self.scope;
-        user.is_some() && account.is_some() && account != user
+        user.is_some() && (account.is_none() || account == user)
     }
 
     /// Who vouches for this evidence. Tasks of one conversation are one witness.

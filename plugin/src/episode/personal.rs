@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use super::call::sql::token::{self, Token};
 use super::call::{self, Call, Language, Usage, argument};
-use super::{Episode, Role, catalogue, record, vocabulary};
-use crate::text::{head, is_one_of, pattern};
+use super::finding::Finding;
+use super::{Episode, Place, Role, catalogue, record, vocabulary};
+use crate::text::{head, is_one_of, pattern, words};
 
 /// A message or a record says near its start whom it is about.
 const READ_BYTES: usize = 2_048;
@@ -24,15 +25,20 @@ const SURNAMES: &str = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林�
 /// These follow a name, and are no part of one.
 const PARTICLES: &str = "的了和与在是不已未没无有要尚需必请说把被给";
 
+/// What paths are made of, whoever spells one out.
+const PATH_WORDS: &str = "srv usr var etc tmp opt mnt bin lib src dev www http https com org net txt md yaml yml toml xml \
+    html ini conf config tsv sql db py rs js ts sh gz zip";
+
 /// The personal words of an episode so far. They are gathered when first asked for, which is seldom.
 pub struct Personal<'a> {
     episode: &'a Episode,
     words: OnceCell<FxHashSet<String>>,
+    introduced: OnceCell<FxHashSet<String>>,
 }
 
 impl<'a> Personal<'a> {
     pub fn of(episode: &'a Episode) -> Self {
-        Self { episode, words: OnceCell::new() }
+        Self { episode, words: OnceCell::new(), introduced: OnceCell::new() }
     }
 
     /// Whether a text has one of them.
@@ -45,6 +51,44 @@ impl<'a> Personal<'a> {
         !catalogue::names_fields(key) && !record::names_setting(key) && record::is_wordlike(value) && self.is_in(value)
     }
 
+    /// Whether a path, a route or an alias would tell somebody else of this task's people.
+    ///
+    /// A request supplies real names of files too. Where users share an account that is the lesser loss, and any of
+    /// the words counts. Where no user is named there may be only one, so only a name that they gave as theirs does.
+    pub fn gives_away(&self, name: &str) -> bool {
+        if self.episode.is_private() {
+            return false;
+        }
+        let is_theirs = |word: &str| match self.episode.scope.user {
+            Some(_) => self.has(word) && !is_one_of!(word, PATH_WORDS),
+            None => self.introduced.get_or_init(|| introduced(self.episode)).contains(&word.to_lowercase()),
+        };
+        name.split(|c| !is_letter(c))
+            .flat_map(|word| words(word).chain([word]))
+            .chain(chinese_names(name))
+            .any(is_theirs)
+    }
+
+    /// Whether a name that exists, or its place, is called after them. A schema is nobody's, unless the task made it.
+    pub fn is_named(&self, place: &Place, name: &str) -> bool {
+        let is_made = |name: &str| {
+            let mut findings = self.episode.steps.iter().flat_map(|step| &step.findings);
+            findings.any(|it| matches!(it, Finding::Created { name: made, .. } if made.eq_ignore_ascii_case(name)))
+        };
+        let containers = || place.within.iter().map(String::as_str);
+        match place.role {
+            Role::File => containers().next_back().into_iter().chain([name]).any(|it| self.gives_away(it)),
+            Role::Endpoint => self.gives_away(name),
+            Role::Element | Role::Location => containers().take(1).any(|document| self.gives_away(document)),
+            role => role.is_schema() && containers().chain([name]).any(|it| self.gives_away(it) && is_made(it)),
+        }
+    }
+
+    /// Whether a path or a route in a command or an action gives them away. Its other words are the tool's own.
+    pub fn is_in_paths(&self, text: &str) -> bool {
+        text.split(' ').any(|word| word.contains(['/', '.']) && self.gives_away(word))
+    }
+
     /// An error's signature with `?` for each of them, and for each unusual word that its own call supplied.
     pub fn mask(&self, signature: &str, call: &Call, args: &Value) -> String {
         let is_tools = |word: &str| {
@@ -54,9 +98,7 @@ impl<'a> Personal<'a> {
             });
             let names = mentions.map(|mention| &mention.name).chain([&call.action]).chain(&self.episode.tools);
             let singular = word.trim_end_matches('s');
-            names
-                .flat_map(|name| crate::text::words(name))
-                .any(|it| it.trim_end_matches('s').eq_ignore_ascii_case(singular))
+            names.flat_map(|name| words(name)).any(|it| it.trim_end_matches('s').eq_ignore_ascii_case(singular))
         };
         let given = OnceCell::new();
         let is_given = |word: &str| given.get_or_init(|| gather(values(call, args))).contains(&word.to_lowercase());
@@ -83,6 +125,22 @@ impl<'a> Personal<'a> {
         let shown = steps.flat_map(|step| field.captures_iter(head(&step.output, READ_BYTES)));
         said.chain(scope.user.as_deref()).chain(given).chain(shown.filter_map(|found| Some(found.get(1)?.as_str())))
     }
+}
+
+/// The names that the user gave as their own, or as a person's.
+fn introduced(episode: &Episode) -> FxHashSet<String> {
+    let forms = [
+        pattern!(r"(?i)\b(?:i['’]?m|i am|this is|my name is|mrs?\.?|ms\.?|dr\.?) ([\w-]+)(?: ([\w-]+))?"),
+        pattern!(r"(?m)(?:^|[,.!] )([\w-]+)(?: ([\w-]+))? (?:here|speaking)\b"),
+        pattern!(r"(?:我是|我叫)(\p{Han}{2,3})"),
+    ];
+    let said = episode.turns.iter().map(|turn| head(&turn.text, READ_BYTES));
+    let found = said.flat_map(|text| forms.iter().flat_map(move |form| form.captures_iter(text)));
+    // A second word is a surname only after a name: not in `I am reading tariffs`.
+    gather(found.flat_map(|found| {
+        let parts = [1, 2].into_iter().filter_map(move |at| Some(found.get(at)?.as_str()));
+        parts.take_while(|word| unusual(word).next().is_some())
+    }))
 }
 
 /// A signature with `?` for every word that could be a name, whoever supplied it.
@@ -141,10 +199,12 @@ fn unusual(text: &str) -> impl Iterator<Item = &str> {
         };
         (word.len() > 1 && !is_plain && !vocabulary::is_ordinary(word)).then_some(word)
     });
+    spaced.chain(chinese_names(text))
+}
+
+fn chinese_names(text: &str) -> impl Iterator<Item = &str> {
     let starts = text.char_indices().filter(|(_, c)| is_han(*c));
-    spaced.chain(
-        starts.flat_map(move |(at, _)| [3, 2].into_iter().filter_map(move |length| chinese_name(&text[at..], length))),
-    )
+    starts.flat_map(move |(at, _)| [3, 2].into_iter().filter_map(move |length| chinese_name(&text[at..], length)))
 }
 
 /// Whether a word could be a Chinese name, and nothing more.

@@ -3,13 +3,12 @@
 //! When in doubt two runs are one person's: that costs a skill a word, while the other mistake is a leak.
 
 use rustc_hash::FxHashSet;
-use ttse_host_api::Scope;
 
 use super::kinds::Run;
 use super::triggers::leaves;
 use crate::asset::terms;
 use crate::episode::checkpoint::Fields;
-use crate::episode::{Episode, record};
+use crate::episode::{Episode, personal, record};
 use crate::text::{head, is_one_of, pattern, words};
 
 /// People say who they are in the first lines of a message, or sign a short one.
@@ -49,9 +48,8 @@ impl Marks {
             terms::of_request(&Vec::from_iter(episode.steps.iter().map(|step| step.action.as_str())).join(" "));
         let is_own = |name: &&str| terms::of_request(name).iter().any(|term| !public.contains(term));
         let said = episode.turns.iter().flat_map(|turn| names(head(&turn.text, READ_BYTES))).filter(is_own);
-        let Scope { user, account, .. } = &episode.scope;
         Self {
-            speaker: user.clone().filter(|_| account.is_some() && account != user),
+            speaker: episode.scope.user.clone().filter(|_| episode.shares_account()),
             given: folded(given),
             hints: folded(said.chain(shown)),
         }
@@ -74,14 +72,16 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
             r"(?i)\b(?:i['’]?m|i am|it['’]s|this is|name is|mrs?\.?|ms\.?|dr\.?|customer|client|patient|for) (\w+)"
         ),
         pattern!(r"(?:我是|我叫)(\p{Han}{2})"),
-        pattern!(
-            r"(?:客户|用户|患者|给|为|帮|替)([王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭]\p{Han})"
-        ),
         pattern!(r"(\p{Han}(?:先生|女士|小姐))"),
     ];
     let placed = by_place.into_iter().flat_map(|form| form.captures_iter(text)).filter_map(|found| found.get(1));
     let ids = pattern!(r"(?-u)[\w@.+-]*\w").find_iter(text).filter(|word| record::is_record(word.as_str()));
-    placed.chain(ids).map(|name| name.as_str())
+    let served = pattern!(r"(?:客户|用户|患者|给|为|帮|替)+").find_iter(text).filter_map(|before| {
+        let rest = &text[before.end()..];
+        let (at, last) = rest.char_indices().nth(1)?;
+        Some(&rest[..at + last.len_utf8()]).filter(|name| personal::is_chinese_name(name))
+    });
+    placed.chain(ids).map(|name| name.as_str()).chain(served)
 }
 
 /// Whether an argument or a field says who somebody is, as `customer_id` does and `customer_tier` does not.

@@ -5,7 +5,7 @@ use crate::episode::call::Effect;
 use crate::episode::finding::Finding;
 use crate::episode::personal::Personal;
 use crate::episode::{Episode, Place, Role, Step};
-use crate::verify::facts;
+use crate::verify::{facts, sharing};
 
 /// How many steps apart a cause and its effect can be.
 pub const REACH: usize = 8;
@@ -14,8 +14,10 @@ const ALIKE: f64 = 0.75;
 
 pub fn mine(lesson: &mut Lesson) {
     let episode = lesson.episode;
-    for at in 0..episode.steps.len() {
-        facts::apply(&mut lesson.editor(at), &|place, name| was_found(episode, at, place, name));
+    let personal = Personal::of(episode);
+    for (at, step) in episode.steps.iter().enumerate() {
+        let findings = sharing::findings(step, episode, &personal, lesson.shelf, lesson.draft);
+        facts::apply(&mut lesson.editor(at), &findings, &|place, name| was_found(episode, &personal, at, place, name));
     }
     for (at, step) in episode.steps.iter().enumerate() {
         for finding in &step.findings {
@@ -23,7 +25,7 @@ pub fn mine(lesson: &mut Lesson) {
                 && let Some((retry, instead)) = alternative(episode, at, place, name)
                     .map(|(retry, instead)| (retry, instead.to_owned()))
                     .or_else(|| super::detours::substitute(episode, at, place, name))
-                && !is_personal(episode, place, &instead)
+                && !is_personal(&personal, place, &instead)
             {
                 facts::note_alternative(&mut lesson.editor(retry), place, name, &instead);
             }
@@ -31,17 +33,20 @@ pub fn mine(lesson: &mut Lesson) {
     }
 }
 
-fn is_personal(episode: &Episode, place: &Place, name: &str) -> bool {
-    place.role == Role::Value && place.within.last().is_some_and(|key| Personal::of(episode).owns(key, name))
+fn is_personal(personal: &Personal, place: &Place, name: &str) -> bool {
+    personal.is_named(place, name)
+        || (place.role == Role::Value && place.within.last().is_some_and(|key| personal.owns(key, name)))
 }
 
 /// Whether the agent came by a name at some cost: it read it in a result, or tried another one first.
-fn was_found(episode: &Episode, at: usize, place: &Place, name: &str) -> bool {
+fn was_found(episode: &Episode, personal: &Personal, at: usize, place: &Place, name: &str) -> bool {
     if place.role == Role::Location {
         return !super::pages::is_detour(episode, at);
     }
     let name = if place.role == Role::Endpoint { name.split_once(' ').map_or(name, |(_, route)| route) } else { name };
     let is_missing = |finding: &Finding| match finding {
+        // What stands in for somebody's file is theirs too.
+        Finding::Missing { place: tried, name: wrong } if personal.is_named(tried, wrong) => false,
         Finding::Missing { place: tried, .. } if place.role == Role::Flag => tried == place,
         Finding::Missing { place: tried, name: wrong } => tried.role == place.role && (tried == place || wrong == name),
         _ => false,

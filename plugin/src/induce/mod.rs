@@ -75,7 +75,12 @@ pub fn correct(bank: &Bank, episode: &Episode) -> Result<(), BankError> {
         }
         let workspace = bank.load(&episode.scope.workspace)?;
         let mut draft = Draft::default();
-        verify::facts::apply(&mut Lesson::new(&workspace.shelf.read(), &mut draft, episode).editor(0), &|_, _| false);
+        let findings = &episode.steps[0].findings;
+        verify::facts::apply(
+            &mut Lesson::new(&workspace.shelf.read(), &mut draft, episode).editor(0),
+            findings,
+            &|_, _| false,
+        );
         draft.commit(ledger)
     })
 }
@@ -126,9 +131,9 @@ fn note_rejections(
     for step in &episode.steps {
         if let Some(key) = trail.key_of_rejection(step) {
             rejected.insert(key);
-            // The account's next user may make the same call, and this one's error may be about them alone.
+            // Somebody else may make the same call, and this one's error may be about them alone.
             let mut failure = step.failure.clone();
-            if let Some(failure) = failure.as_mut().filter(|_| episode.shares_account()) {
+            if let Some(failure) = failure.as_mut().filter(|_| !episode.is_private()) {
                 failure.signature = personal::mask_all(&failure.signature);
             }
             ledger.set_rejection(episode, key, failure.as_ref())?;

@@ -118,15 +118,27 @@ fn recovery(episode: &Episode, failed: usize, retry: usize) -> Option<Recovery> 
                 return None;
             }
             (None, Some(value)) => Remedy::Set {
-                to: argument::constant(&key, value)
-                    .filter(|value| !Personal::of(episode).owns(&key, value))
+                to: constant(episode, &key, value)
                     .or_else(|| form(value, old.unwrap_or(&Value::Null)))
                     .or_else(|| bound(value, &before.output)),
                 key,
             },
         }
     };
-    Some(Recovery::new(&before.tool, &before.action, &failure.signature, remedy))
+    of(episode, before, remedy)
+}
+
+/// The recovery from a step's error by a remedy, unless a route or a script in it is called after the task's people.
+pub fn of(episode: &Episode, failed: &Step, remedy: Remedy) -> Option<Recovery> {
+    let (personal, signature) = (Personal::of(episode), &failed.failure.as_ref()?.signature);
+    let is_own = |action: &str| !episode.steps.iter().any(|step| step.tool == action) && personal.is_in_paths(action);
+    let names_them = is_own(&failed.action) || matches!(&remedy, Remedy::First(action) if is_own(action));
+    (!names_them).then(|| Recovery::new(&failed.tool, &failed.action, signature, remedy))
+}
+
+/// The value that a remedy may give an argument: one from a catalogue, and nobody's name.
+pub fn constant(episode: &Episode, key: &str, value: &Value) -> Option<String> {
+    argument::constant(key, value).filter(|value| !Personal::of(episode).owns(key, value))
 }
 
 fn reworded(before: &Step, after: &Step) -> Option<Remedy> {

@@ -9,17 +9,20 @@ use crate::episode::call::routine::Routine;
 use crate::episode::call::{self, Call, Effect, Language, routine, shell};
 use crate::episode::failure::Cause;
 use crate::episode::finding::Finding;
+use crate::episode::personal::Personal;
 use crate::episode::{Step, exit};
 
 pub fn mine(lesson: &mut Lesson) {
     // The commands that have failed since the code last changed.
     let mut failed: Vec<Routine> = Vec::new();
+    let personal = Personal::of(lesson.episode);
     for (at, step) in lesson.episode.steps.iter().enumerate() {
         retire_broken(lesson, at);
         let (mut routines, cause) = (of(step), step.cause());
         // A failing test is a result: the command did what it is for.
         let has_run = cause == Some(Cause::Outcome) && routines.len() == 1 && exit::ran_tests(&step.output);
         if cause.is_none() || has_run {
+            routines.retain(|routine| !personal.gives_away(&routine.folder) && !personal.is_in_paths(&routine.command));
             routines.into_iter().for_each(|routine| support(lesson, at, routine, &failed));
         } else if cause != Some(Cause::Passing) {
             failed.append(&mut routines);

@@ -3,11 +3,14 @@
 use super::Lesson;
 use crate::asset::{Asset, Check, Kind, Stance, Status, WorkedCall, scope_of_results};
 use crate::episode::Outcome;
+use crate::episode::personal::Personal;
 
 pub fn mine(lesson: &mut Lesson) {
     let episode = lesson.episode;
     let Some((at, step)) = episode.steps.iter().enumerate().rfind(|(_, step)| step.succeeded()) else { return };
-    let Some(worked) = WorkedCall::of(step) else { return };
+    let Some(worked) = WorkedCall::of(step).filter(|worked| !worked.gives_away(step, &Personal::of(episode))) else {
+        return;
+    };
     let fresh =
         Asset::mined(scope_of_results(&episode.scope, Kind::Tip), Check::WorkedCall(worked), Status::Active, step.at);
     let mut editor = lesson.editor(at);

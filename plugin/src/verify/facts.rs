@@ -30,11 +30,14 @@ impl Contradiction {
     }
 }
 
-/// Applies the findings of the editor's step. `was_found` says whether the agent had to find a name that it then used.
-pub fn apply(editor: &mut Editor, was_found: &dyn Fn(&Place, &str) -> bool) -> Vec<Contradiction> {
-    let step = editor.step;
+/// Applies findings of the editor's step. `was_found` says whether the agent had to find a name that it then used.
+pub fn apply(
+    editor: &mut Editor,
+    findings: &[Finding],
+    was_found: &dyn Fn(&Place, &str) -> bool,
+) -> Vec<Contradiction> {
     let mut rules = Rules { editor, contradictions: Vec::new() };
-    for finding in &step.findings {
+    for finding in findings {
         match finding {
             // A page shows all its elements to any request, which is no sign that the request needs them.
             Finding::Listed { place, names, .. } if place.role == Role::Location => {

@@ -5,8 +5,10 @@ use ttse_host_api::{PostTask, PreTool, Recall};
 
 use super::facts::Contradiction;
 use super::knowledge::Remarks;
-use super::{Alarm, MOST_TRACKED, Task};
+use super::{Alarm, MOST_TRACKED, Task, sharing};
+use crate::bank::draft::Draft;
 use crate::clock::Time;
+use crate::episode::personal::Personal;
 use crate::episode::{AssetId, Denial, Episode, Shown, Step, Turn};
 use crate::text::{head, tokens};
 
@@ -82,7 +84,9 @@ impl Task {
         (!facts.is_empty()).then(|| {
             let Episode { id, task, scope, conversation, started_at, .. } = &self.episode;
             let (id, task, scope, conversation) = (id.clone(), task.clone(), scope.clone(), conversation.clone());
-            let (started_at, steps) = (*started_at, vec![step.clone()]);
+            let (personal, shelf) = (Personal::of(&self.episode), self.workspace.shelf.read());
+            let findings = sharing::findings(step, &self.episode, &personal, &shelf, &Draft::default());
+            let (started_at, steps) = (*started_at, vec![Step { findings, ..step.clone() }]);
             Alarm { episode: Episode { id, task, scope, conversation, started_at, steps, ..Episode::default() }, facts }
         })
     }

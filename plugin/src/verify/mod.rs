@@ -8,6 +8,7 @@ mod note;
 mod reading;
 pub mod repeat;
 mod resume;
+pub mod sharing;
 mod sight;
 mod warn;
 
@@ -199,7 +200,7 @@ impl Task {
         if !step.findings.is_empty() {
             let (scope, witness) = (&self.episode.scope, self.episode.witness());
             let mut editor = Editor { shelf, draft: &mut self.draft, scope, witness, step, testimony: None };
-            contradictions = facts::apply(&mut editor, &|_, _| false);
+            contradictions = facts::apply(&mut editor, &step.findings, &|_, _| false);
         }
         self.repeats.record(step, !contradictions.is_empty());
         contradictions

@@ -5,6 +5,7 @@
 
 pub mod argument;
 pub mod path;
+pub mod printing;
 pub mod routine;
 pub mod shell;
 pub mod sql;

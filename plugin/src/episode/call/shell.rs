@@ -285,12 +285,6 @@ pub fn package<'a>(program: &str, args: &[&'a str]) -> Option<&'a str> {
     })
 }
 
-/// Whether a command line's output holds the contents of files, or a diff.
-pub fn prints_files(line: &str) -> bool {
-    pattern!(r"(?-u)(?:\A|&&|;|\n)\s*(?:cat|sed|head|tail|nl|less|bat|diff|rg|grep|git (?:--no-pager )?(?:diff|show|blame|grep|log -p))(?: |\z)")
-        .is_match(line)
-}
-
 /// Whether a command line may change which programs there are.
 pub fn is_setup(line: &str) -> bool {
     pattern!(r"(?-u)\b(?:install|activate|add|sync|ci)\b|PATH=").is_match(line)

@@ -4,8 +4,8 @@ use super::vet::{Claim, Says};
 use crate::asset::tip::Remedy;
 use crate::asset::{Kind, Recovery, scope_of_results};
 use crate::bank::{Bank, BankError};
-use crate::episode::call::argument;
 use crate::episode::{Episode, Step, record};
+use crate::induce::recoveries;
 
 /// The latest episodes that called the tool are enough to refute a check, and are read in a moment.
 const EPISODES_TRIED: i64 = 100;
@@ -15,17 +15,16 @@ const WORKED_PER_FAILED: usize = 2;
 /// The check for "`fix` overcomes the error of this step", where `fix` names an argument or an action of the episode.
 pub fn recovery(episode: &Episode, failed: usize, fix: &str) -> Option<Recovery> {
     let (step, fix) = (&episode.steps[failed], fix.trim().trim_matches('`'));
-    let signature = step.failure.as_ref()?.signature.clone();
+    let signature = step.failure.as_ref()?.signature.as_str();
     let later = &episode.steps[failed + 1..];
     let retry = later.iter().find(|other| other.action == step.action && other.succeeded()).unwrap_or(step);
     let remedy = match (retry.args.get(fix), step.args.get(fix)) {
         _ if signature.is_empty() || record::is_record(fix) || fix == step.action => return None,
-        (Some(value), _) => Remedy::Set { key: fix.to_owned(), to: argument::constant(fix, value) },
+        (Some(value), _) => Remedy::Set { key: fix.to_owned(), to: recoveries::constant(episode, fix, value) },
         (None, Some(_)) => Remedy::Omit(fix.to_owned()),
         (None, None) => Remedy::First(episode.steps.iter().find(|other| other.action == fix)?.action.clone()),
     };
-    let (tool, action) = (step.tool.clone(), Some(step.action.clone()));
-    Some(Recovery { tool, action, signature, remedy, unless: Vec::new(), trials: Vec::new(), unremedied: (0, 0) })
+    recoveries::of(episode, step, remedy)
 }
 
 /// Drops the claims whose fix the stored episodes refute, and the fixes that no episode has seen work.

@@ -7,7 +7,7 @@ use serde_json::json;
 use ttse_host_api::{CallKind, PostTool, PreTool};
 
 use super::Site;
-use crate::episode::call::shell;
+use crate::episode::call::printing;
 use crate::episode::{exit, failure};
 
 /// What the host knows of how a call ended.
@@ -82,8 +82,13 @@ pub fn of_result(result: &PostTool, site: &Site) -> Vec<PostTool> {
             "Grep" if !result.error && result.args["output_mode"] == "content" => {
                 site.output(&matched_files(&result.output), ".")
             }
-            "Bash" if !result.error && shell::prints_files(args["command"].as_str()?) => {
-                site.output(&matched_files(&result.output), args["cwd"].as_str()?)
+            "Bash" if printing::prints_files(args["command"].as_str()?) => {
+                let kept = if result.error {
+                    exit::complaints(args["command"].as_str()?, &result.output)
+                } else {
+                    matched_files(&result.output)
+                };
+                site.output(&kept, args["cwd"].as_str()?)
             }
             "Bash" => site.output(&result.output, args["cwd"].as_str()?),
             _ if tool.starts_with("mcp__") => result.output.clone(),
