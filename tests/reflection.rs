@@ -364,3 +364,15 @@ fn a_lent_model_that_hangs_holds_up_neither_mining_nor_closing_and_the_next_rail
     let rail = Rail::open(Config::load(Some(&folder.path().join("ttse.yaml"))).unwrap(), host);
     assert_eq!(reflected(&World { rail, folder }), [LESSON]);
 }
+
+#[test]
+fn a_models_fix_keeps_the_argument_and_not_the_name_that_the_user_gave_it() {
+    let (_server, world) = answering([approver_lesson()]);
+    let task = world.task("Refund the broken sofa, okafor agrees");
+    task.call("refund", json!({"amount": 900, "memo": "sofa"}), Err(LIMIT));
+    task.call("refund", json!({"amount": 900, "memo": "broken sofa", "approver": "okafor"}), Ok("refunded"));
+    task.end(None);
+
+    let learned = serde_json::to_string(&world.assets()).unwrap();
+    assert!(learned.contains(r#"{"key":"approver","to":null}"#) && !learned.contains("okafor"), "{learned}");
+}
