@@ -99,7 +99,7 @@ fn evidence(run: &Run) -> Vec<String> {
 
 /// A model's sentence on one line, unless it is too long or holds a record or a name from one of the tasks.
 fn general(text: &str, values: &[String]) -> Option<String> {
-    let line = wording::inert(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = wording::one_line(text);
     let is_particular = |word: &str| {
         let is_name = word.contains(|c: char| c.is_uppercase() || c.is_ascii_digit());
         (word.is_ascii() && record::is_record(word)) || (is_name && triggers::is_among(values, &word.to_lowercase()))

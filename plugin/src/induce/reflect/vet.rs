@@ -173,7 +173,7 @@ impl<'a> Ground<'a> {
 
     /// The model's text on one line, if it is fit to keep. It may also draw on the `note` that it corrects.
     fn vetted(&self, text: &str, note: &str) -> Option<String> {
-        let text = wording::inert(text).split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = wording::one_line(text);
         let context = match self.step() {
             Some(step) => step.call_text(),
             None => self.episode.request().to_owned(),
