@@ -29,7 +29,7 @@ fn dreams() {
     let filled = bank.write(|ledger| {
         let mut text = String::new();
         for at in 0..10_000 {
-            text = if at % 10 == 9 { text + "." } else { corpus.sentence() };
+            text = if at % 10 == 9 { text + "." } else { corpus.sentence() + " here" };
             let change = Change { cause: "written".into(), by: "learning".into(), episode: None, at: now };
             ledger.revise(Asset::prose(Kind::Fact, Scope::workspace("w"), &text, Origin::Model, now), change)?;
         }

@@ -136,7 +136,7 @@ INSERT INTO "versions" VALUES('8a24ec7917b997',1,NULL,1798893979570225,'{"cause"
 INSERT INTO "versions" VALUES('ad6aa9f227a9fc',1,NULL,1798893979610087,'{"cause":"imported","by":"author","episode":null,"at":1798893979610087,"asset":{"id":"ad6aa9f227a9fc","version":1,"kind":"skill","status":"proposed","scope":{"workspace":"shop"},"text":"---\nname: refund\ndescription: When a buyer wants their money back\n---\n1. Call `open_till`.\n2. Call `refund`.","origin":"person","check":{"skill":{"name":"refund","description":"When a buyer wants their money back","terms":[2498308989,3077242718,892405541,1598605642],"steps":[{"number":1,"tool":"open_till","action":"open_till","is_required":true,"constants":[],"checkpoints":[],"lines":{"start":4,"end":5}},{"number":2,"tool":"refund","action":"refund","is_required":true,"constants":[],"checkpoints":[],"lines":{"start":5,"end":6}}]}},"held":true,"support":0,"conflict":0,"faded":0,"review":{"text":"34fdee127e0cc3829ac6822090490d45","sources":[],"outcome_unverified":false,"replaces":null,"breach":null,"recorded":{"result":"passed","tasks":2,"summary":"of 2 other recorded runs, 2 (2 succeeded, 0 failed) followed it"},"replayed":null,"replays":0,"decision":null},"created_at":1798893979606768,"seen_at":1798893979606768}}');
 CREATE TABLE waiting_feedback (task TEXT NOT NULL, at BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (task, at));
 CREATE INDEX assets_by_workspace ON assets (workspace);
-CREATE INDEX assets_by_seq ON assets (seq);
+CREATE INDEX assets_by_seq ON assets (seq, id);
 CREATE INDEX versions_by_episode ON versions (episode);
 CREATE INDEX evidence_by_episode ON evidence (episode);
 CREATE INDEX episodes_by_task ON episodes (task, ended_at);

@@ -12,7 +12,8 @@ CREATE TABLE assets (
     body TEXT NOT NULL
 );
 CREATE INDEX assets_by_workspace ON assets (workspace);
-CREATE INDEX assets_by_seq ON assets (seq);
+-- With the id, so that a commit of many assets can be read a page at a time.
+CREATE INDEX assets_by_seq ON assets (seq, id);
 
 CREATE TABLE versions (
     asset TEXT NOT NULL,
