@@ -1,7 +1,7 @@
 //! Claude Code's transcripts: an entry on each line, around an Anthropic message. As with its hooks, each prompt
 //! starts a task and the session is their conversation. Nothing says whether a task succeeded.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -20,6 +20,8 @@ const MOST_OPEN: usize = 32;
 #[derive(Default)]
 pub struct Transcript {
     open: IndexMap<String, Recorder>,
+    /// The latest entry's folder and its site, which takes a look at the disk and seldom changes.
+    latest: Option<(PathBuf, Arc<Site>)>,
 }
 
 /// Entries without a message are bookkeeping, of which each release has new kinds.
@@ -56,7 +58,9 @@ impl Transcript {
         }
         let recorder = self.open.get_mut(&agent)?;
         let folder = Path::new(entry["cwd"].as_str().unwrap_or("/"));
-        recorder.site = Some(Arc::new(Site::new(Checkout::of(folder).root, folder)));
+        self.latest.take_if(|(known, _)| known.as_os_str() != folder.as_os_str());
+        let locate = || (folder.to_owned(), Arc::new(Site::new(Checkout::of(folder).root, folder)));
+        recorder.site = Some(self.latest.get_or_insert_with(locate).1.clone());
         recorder.message_at(&message, run::time(&entry["timestamp"]));
         ended
     }
